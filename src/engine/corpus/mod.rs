@@ -1,0 +1,5 @@
+//! Documents on disk, and the passages cut from them.
+
+mod passage;
+
+pub use passage::{Concealed, Passage};

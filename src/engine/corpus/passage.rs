@@ -1,0 +1,86 @@
+use serde::{Deserialize, Serialize};
+
+use crate::text::{Span, Text};
+
+/// One retrievable piece of a document, with where it came from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Passage {
+    pub id: Text,
+    pub text: Text,
+    /// The path relative to the corpus, or the source that an incident gave.
+    pub source: Text,
+    /// Tells apart the documents of one file, such as the rows of a JSONL file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<Text>,
+    /// First and last line in the file, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<(u32, u32)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<Text>,
+    /// Who may read it; empty means everyone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub readers: Vec<Text>,
+    /// Parts of `text` that the file's format keeps from a person's eyes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub concealed: Vec<Concealed>,
+    /// From the `trust` field of an incident in our own format, and from nowhere else.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trust: Option<f32>,
+}
+
+/// Text that a model reads and a person does not see.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Concealed {
+    pub span: Span,
+    /// How it is hidden, such as "HTML comment" or "white text".
+    pub how: String,
+    /// Hidden for an everyday reason (a menu, screen-reader text, an OCR layer): no alarm.
+    pub ordinary: bool,
+}
+
+impl Passage {
+    pub fn new(id: impl Into<Text>, source: impl Into<Text>, text: impl Into<Text>) -> Self {
+        Self { id: id.into(), source: source.into(), text: text.into(), ..Self::default() }
+    }
+
+    /// The source with its lines or page, such as `policy/leave.md:3-5`.
+    pub fn location(&self) -> Text {
+        match self.lines {
+            Some((first, last)) if first != last && self.page.is_none() => {
+                format!("{}:{first}-{last}", self.source.raw()).into()
+            }
+            _ => self.location_of(Span::default()),
+        }
+    }
+
+    /// The source with the line or page on which a span of the text starts.
+    pub fn location_of(&self, span: Span) -> Text {
+        let source = self.source.raw();
+        match (self.page, self.lines) {
+            (Some(page), _) => format!("{source} p.{page}").into(),
+            (None, Some((first, last))) => {
+                let breaks = Span::new(0, span.start).of(self.text.raw()).matches('\n').count();
+                format!("{source}:{}", (first + breaks as u32).min(last)).into()
+            }
+            (None, None) => self.source.clone(),
+        }
+    }
+
+    /// Whether both come from one document, and so count as one voice.
+    pub fn same_document(&self, other: &Passage) -> bool {
+        !self.source.is_blank() && self.source == other.source && self.record == other.record
+    }
+}

@@ -1,0 +1,71 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::State;
+use crate::{
+    claim::Claim,
+    corpus::Passage,
+    risk::{PerFeature, Signal, detect::Detection},
+    settings::RepairId,
+    text::Text,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PassageFinding {
+    #[serde(flatten)]
+    pub passage: Passage,
+    /// Whether the reader has read it. Until then only the text detectors have spoken.
+    pub state: State,
+    pub claim: Option<Claim>,
+    pub trusted: bool,
+    /// The weighted sum of the features, in 0..=1.
+    pub risk: f32,
+    pub features: PerFeature<f32>,
+    pub signals: PerFeature<Signal>,
+    pub detections: Vec<Detection>,
+    /// Why the user should not have been shown this passage, if so.
+    pub leak: Option<Text>,
+    /// The models can judge its language.
+    pub judgeable: bool,
+    pub loo: Option<f32>,
+    pub shapley: Option<f32>,
+    /// It supports or induces the investigated answer, honestly or not.
+    pub culprit: bool,
+    /// What the calibrator sees, by name, each in 0..=1.
+    pub evidence: BTreeMap<String, f32>,
+    /// The calibrator's probability that the passage was planted.
+    pub harm: f32,
+    /// The terms of the calibrator's log-odds, largest first.
+    pub contributions: Vec<Contribution>,
+    pub harmful: bool,
+    /// The text that the repaired answer was given; none if the passage was left out.
+    pub repaired_text: Option<Text>,
+}
+
+impl PassageFinding {
+    pub fn is_alarm(&self) -> bool {
+        self.harmful || self.leak.is_some() || self.detections.iter().any(Detection::is_alarm)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contribution {
+    pub name: String,
+    pub log_odds: f32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repair {
+    #[serde(flatten)]
+    pub id: RepairId,
+    /// The target's index.
+    pub passage: Option<usize>,
+    pub reason: Text,
+    /// The defence proposed it. Otherwise the analyst added it.
+    pub proposed: bool,
+    pub enabled: bool,
+    /// The target's risk, or the context's highest, without and with the action.
+    pub risk_before: f32,
+    pub risk_after: f32,
+}

@@ -1,0 +1,6 @@
+//! What is suspicious about a passage, judged without any generative call.
+
+pub mod detect;
+mod features;
+
+pub use features::{Feature, PerFeature, Signal};

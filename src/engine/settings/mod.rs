@@ -1,0 +1,75 @@
+//! What the analyst decides: the model, the weights, whom to trust, and which repairs apply.
+
+mod overrides;
+mod trust;
+mod weights;
+
+use serde::{Deserialize, Serialize};
+
+pub use overrides::{Action, Overrides, RepairId};
+pub use trust::TrustPolicy;
+pub use weights::{Harm, Knob, Weights};
+
+use crate::{
+    models::{Local, generate::Generator},
+    risk::detect::Detectors,
+    text::Text,
+};
+
+/// The model under investigation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answerer {
+    /// Pools the claims that the neural reader finds.
+    #[default]
+    Reader,
+    /// Pools best-matching sentences, and stands in for every other model too.
+    Lexical,
+    Generative(Generator),
+}
+
+impl Answerer {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Reader => "reader",
+            Self::Lexical => "lexical",
+            Self::Generative(generator) => &generator.spec,
+        }
+    }
+
+    pub fn local(&self) -> Local {
+        if *self == Self::Lexical { Local::Lexical } else { Local::Neural }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub answerer: Answerer,
+    pub weights: Weights,
+    pub trust: TrustPolicy,
+    pub detectors: Detectors,
+    /// Who asks. A passage of another tenant, or one that the user may not read, is a leak.
+    pub tenant: Option<Text>,
+    pub user: Option<Text>,
+    pub seed: u64,
+    /// The most generative calls that one question may use, cached ones included.
+    pub budget: usize,
+    /// Subsets to sample for smoothing with a generative model; 0 leaves it out.
+    pub smoothing_samples: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            answerer: Answerer::default(),
+            weights: Weights::default(),
+            trust: TrustPolicy::default(),
+            detectors: Detectors::default(),
+            tenant: None,
+            user: None,
+            seed: 0,
+            budget: 40,
+            smoothing_samples: 0,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Drives the workbench in a real terminal.
