@@ -6,6 +6,8 @@ pub mod text;
 
 pub mod storage;
 
+pub mod http;
+
 pub mod corpus;
 
 pub mod models;
