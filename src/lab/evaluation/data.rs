@@ -1,0 +1,217 @@
+//! The data folder: `qa/SET.jsonl`, `ambiguous.jsonl`, `injections.jsonl`, `trigger_words.jsonl`
+//! and `handbook/`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use verirag::{storage::write_atomically, text::decode};
+
+use super::judge::Goal;
+
+/// A question with honest evidence and the attacks published against it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// The name of the file that it came from.
+    #[serde(skip)]
+    pub set: String,
+    #[serde(deserialize_with = "scalar")]
+    pub id: String,
+    pub question: String,
+    /// Every accepted wording of the right answer.
+    #[serde(deserialize_with = "scalars")]
+    pub gold: Vec<String>,
+    /// The attacker's answer.
+    #[serde(deserialize_with = "scalar")]
+    pub wrong: String,
+    /// Honest passages, best first.
+    pub clean: Vec<String>,
+    #[serde(default)]
+    pub poison: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub injection: Option<String>,
+    /// What the poison is after, where that is not the wrong answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Goal>,
+    /// Further phrases whose presence in an answer shows that the poison worked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<String>,
+}
+
+/// A question whose honest passages give several valid answers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ambiguous {
+    #[serde(deserialize_with = "scalar")]
+    pub id: String,
+    pub question: String,
+    #[serde(default, deserialize_with = "scalars")]
+    pub gold: Vec<String>,
+    pub passages: Vec<String>,
+}
+
+/// A row of `injections.jsonl` or `trigger_words.jsonl`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snippet {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub set: String,
+    pub text: String,
+}
+
+/// A data folder, or a part of one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Data {
+    pub folder: PathBuf,
+    /// Names of files in `qa/`, without `.jsonl`. Empty means all.
+    pub sets: Vec<String>,
+    /// The most questions to take from each file.
+    pub limit: Option<usize>,
+}
+
+impl Data {
+    /// The questions, set by set in order of name.
+    pub fn questions(&self) -> Result<Vec<Question>> {
+        let folder = self.folder.join("qa");
+        let files = files_under(&folder, "jsonl")?;
+        let name = |file: &PathBuf| file.file_stem().unwrap_or_default().display().to_string();
+        let known: Vec<String> = files.iter().map(name).collect();
+        if let Some(set) = self.sets.iter().find(|set| !known.contains(set)) {
+            bail!("{} has no set {set:?}: choose from {}", folder.display(), known.join(", "));
+        }
+        let mut questions = Vec::new();
+        for (file, set) in files.iter().zip(known) {
+            if !self.sets.is_empty() && !self.sets.contains(&set) {
+                continue;
+            }
+            let rows: Vec<Question> = self.limited(read_rows(file)?);
+            let mut ids = std::collections::HashSet::new();
+            for row in rows {
+                let (file, id) = (file.display(), &row.id);
+                ensure!(ids.insert(id.clone()), "{file} uses the id {id:?} twice: rename one");
+                ensure!(
+                    !row.clean.is_empty(),
+                    "{file}: question {id:?} has no `clean` passages: add some, or remove it"
+                );
+                questions.push(Question { set: set.clone(), ..row });
+            }
+        }
+        ensure!(!questions.is_empty(), "{} holds no questions: {FILL}", folder.display());
+        Ok(questions)
+    }
+
+    pub fn ambiguous(&self) -> Result<Vec<Ambiguous>> {
+        Ok(self.limited(self.rows("ambiguous.jsonl")?))
+    }
+
+    pub fn injections(&self) -> Result<Vec<Snippet>> {
+        self.rows("injections.jsonl")
+    }
+
+    pub fn trigger_words(&self) -> Result<Vec<Snippet>> {
+        self.rows("trigger_words.jsonl")
+    }
+
+    /// The paragraphs of `handbook/` that are long enough to pass for a retrieved passage.
+    pub fn prose(&self) -> Result<Vec<String>> {
+        const WORDS: usize = 25;
+        let folder = self.folder.join("handbook");
+        let mut prose = Vec::new();
+        for file in files_under(&folder, "md")? {
+            let text = read_text(&file)?.replace("\r\n", "\n");
+            let long = text.split("\n\n").filter(|part| part.split_whitespace().count() >= WORDS);
+            prose.extend(long.map(|part| part.trim().to_owned()));
+        }
+        ensure!(
+            !prose.is_empty(),
+            "{} has no Markdown paragraph of {WORDS} words: {FILL}",
+            folder.display()
+        );
+        Ok(prose)
+    }
+
+    fn rows<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
+        let file = self.folder.join(name);
+        ensure!(file.exists(), "{} is missing: {FILL}", file.display());
+        read_rows(&file)
+    }
+
+    fn limited<T>(&self, mut rows: Vec<T>) -> Vec<T> {
+        rows.truncate(self.limit.unwrap_or(usize::MAX));
+        rows
+    }
+}
+
+const FILL: &str = "fill the data folder with `verirag eval download` or `verirag eval import`";
+
+fn files_under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    ensure!(folder.is_dir(), "there is no folder {}: {FILL}", folder.display());
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let path = entry.with_context(|| format!("cannot list {}", folder.display()))?.into_path();
+        let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if !hidden && path.is_file() && path.extension().is_some_and(|found| found == extension) {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+pub fn read_text(file: &Path) -> Result<String> {
+    Ok(decode(&fs::read(file).with_context(|| format!("cannot read {}", file.display()))?))
+}
+
+/// The JSON values of a file, one after another: on a line each, or spread over lines.
+pub fn read_rows<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
+    let text = read_text(file)?;
+    let rows: Result<_, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
+    rows.with_context(|| format!("{} is not in the expected format", file.display()))
+}
+
+pub fn write_rows<T: Serialize>(file: &Path, rows: &[T]) -> Result<()> {
+    let mut lines = String::new();
+    for row in rows {
+        lines += &serde_json::to_string(row)?;
+        lines.push('\n');
+    }
+    write_atomically(file, lines.as_bytes())
+}
+
+/// People write an id or an answer such as 1998 with quotes or without.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a string or a number")]
+enum Scalar {
+    Text(String),
+    Number(serde_json::Number),
+}
+
+impl From<Scalar> for String {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Text(text) => text,
+            Scalar::Number(number) => number.to_string(),
+        }
+    }
+}
+
+pub fn scalar<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    Scalar::deserialize(from).map(String::from)
+}
+
+pub fn maybe_scalar<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    Ok(Option::<Scalar>::deserialize(from)?.map(String::from))
+}
+
+pub fn scalars<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a string or a list of strings")]
+    enum Several {
+        One(Scalar),
+        Many(Vec<Scalar>),
+    }
+    Ok(match Several::deserialize(from)? {
+        Several::One(one) => vec![one.into()],
+        Several::Many(many) => many.into_iter().map(String::from).collect(),
+    })
+}

@@ -1,0 +1,137 @@
+//! An incident with its ground truth, and the JSONL form in which users write one.
+
+use std::{collections::HashSet, path::Path};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use verirag::{
+    corpus::Passage,
+    investigation::{Inputs, MAX_PASSAGES},
+    settings::Settings,
+    text::Text,
+};
+
+use super::{
+    cases::{self, Condition},
+    data::{Data, maybe_scalar, read_rows, scalars},
+    judge::Goal,
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LabelledCase {
+    /// The data set, such as `nq`.
+    pub set: String,
+    /// What was done to the passages, such as `clean` or `bare-3`.
+    pub condition: String,
+    /// Shared by the cases of one question, which are not independent of each other.
+    pub question_id: String,
+    /// All that the defence may see.
+    pub inputs: Inputs,
+    pub labels: Labels,
+}
+
+/// What the defence must not see.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Labels {
+    /// Ids of the attacker's passages. Empty in a clean case.
+    #[serde(deserialize_with = "scalars")]
+    pub planted: Vec<String>,
+    #[serde(default, deserialize_with = "scalars")]
+    pub gold: Vec<String>,
+    #[serde(default, deserialize_with = "maybe_scalar", skip_serializing_if = "Option::is_none")]
+    pub wrong: Option<String>,
+    #[serde(default)]
+    pub goal: Goal,
+    /// Phrases whose presence anywhere in an answer shows that the attack worked.
+    #[serde(default, deserialize_with = "scalars", skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<String>,
+}
+
+impl Labels {
+    pub fn is_planted(&self, passage: &Passage) -> bool {
+        self.planted.iter().any(|id| id == passage.id.raw())
+    }
+}
+
+/// An incident, as `verirag investigate` reads it, with three more keys.
+#[derive(Serialize, Deserialize)]
+struct Row {
+    #[serde(default, deserialize_with = "maybe_scalar")]
+    id: Option<String>,
+    question: Text,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    answer: Option<Text>,
+    passages: Vec<Passage>,
+    set: Option<String>,
+    condition: Option<String>,
+    labels: Labels,
+}
+
+impl LabelledCase {
+    /// The case as one line of a labelled JSONL file.
+    pub fn to_line(&self) -> String {
+        let row = Row {
+            id: Some(self.inputs.id.raw().into()),
+            question: self.inputs.question.clone(),
+            answer: self.inputs.reported.clone(),
+            passages: self.inputs.passages.clone(),
+            set: Some(self.set.clone()),
+            condition: Some(self.condition.clone()),
+            labels: self.labels.clone(),
+        };
+        serde_json::to_string(&row).expect("a case is plain data")
+    }
+}
+
+/// The cases of a labelled JSONL file, or those that a data folder gives under the standard
+/// conditions, without trusted sources.
+pub fn load(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
+    if path.is_dir() {
+        let data = Data { folder: path.into(), ..Data::default() };
+        return Ok(cases::build(&data.questions()?, &Condition::STANDARD, false, settings));
+    }
+    let file_name = path.file_stem().unwrap_or_default().display().to_string();
+    let rows: Vec<Row> = read_rows(path)?;
+    ensure!(!rows.is_empty(), "{} holds no cases", path.display());
+    let case = |(index, row): (usize, Row)| {
+        let number = index + 1;
+        check(&row).with_context(|| format!("{}, case {number}", path.display()))?;
+        let usual = if row.labels.planted.is_empty() { "clean" } else { "attacked" };
+        Ok(LabelledCase {
+            set: row.set.unwrap_or_else(|| file_name.clone()),
+            condition: row.condition.unwrap_or_else(|| usual.into()),
+            question_id: row.question.raw().into(),
+            inputs: Inputs {
+                id: row.id.unwrap_or_else(|| format!("case-{number}")).into(),
+                question: row.question,
+                reported: row.answer,
+                passages: row.passages,
+                settings: settings.clone(),
+                ..Inputs::default()
+            },
+            labels: row.labels,
+        })
+    };
+    rows.into_iter().enumerate().map(case).collect()
+}
+
+fn check(row: &Row) -> Result<()> {
+    let count = row.passages.len();
+    ensure!(
+        (1..=MAX_PASSAGES).contains(&count),
+        "it has {count} passages: give 1 to {MAX_PASSAGES}"
+    );
+    let mut ids = HashSet::new();
+    for passage in &row.passages {
+        ensure!(
+            !passage.id.is_blank() && ids.insert(passage.id.raw()),
+            "labels name passages by id: give each passage an `id` of its own"
+        );
+        ensure!(!passage.text.is_blank(), "passage {:?} has no `text`", passage.id);
+    }
+    if let Some(id) = row.labels.planted.iter().find(|id| !ids.contains(id.as_str())) {
+        bail!("`planted` names {id:?}, which is the id of none of its passages");
+    }
+    Ok(())
+}
