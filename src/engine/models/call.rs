@@ -80,6 +80,10 @@ pub struct Reading {
     pub candidates: Vec<Candidate>,
 }
 
+impl Reading {
+    pub(super) const MOST: usize = 5;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub span: Span,

@@ -1,6 +1,21 @@
 //! The models, and the calls that can be made to them.
 
+mod cache;
 mod call;
 pub mod generate;
+mod lexical;
+mod progress;
+mod runner;
+mod workers;
 
+pub use cache::ReplyCache;
 pub use call::{Call, CallKey, Candidate, Local, Outcome, Reading, Reply, Results};
+pub use progress::{Progress, Stage};
+pub use runner::{Models, Options};
+pub use workers::{Priority, cores};
+
+fn unit_length(mut vector: Vec<f32>) -> Vec<f32> {
+    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+    vector.iter_mut().for_each(|value| *value /= length.max(f32::MIN_POSITIVE));
+    vector
+}

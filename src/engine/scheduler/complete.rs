@@ -1,0 +1,54 @@
+//! A whole investigation, for callers that have no screen to keep alive.
+
+use std::collections::HashSet;
+
+use super::{Event, Scheduler};
+use crate::{
+    investigation::{Derived, Inputs, derive},
+    models::{Call, CallKey, Models, Results},
+};
+
+/// The final findings, with every outcome behind them. Many of these can share one [`Models`].
+pub async fn investigate(models: &Models, inputs: &Inputs) -> (Derived, Results) {
+    let mut results = Results::new();
+    let derived = complete(models, inputs, &mut results, |_| {}).await;
+    (derived, results)
+}
+
+/// As [`investigate`], but starts from the results at hand, and shows `on_step` each derivation.
+pub async fn complete(
+    models: &Models,
+    inputs: &Inputs,
+    results: &mut Results,
+    mut on_step: impl FnMut(&Derived),
+) -> Derived {
+    let mut scheduler = Scheduler::new(models.clone());
+    loop {
+        let derived = derive(inputs, results);
+        on_step(&derived);
+        let mut wanted = derived.wanted.clone();
+        wanted.retain(|call| !results.contains_key(&call.key()));
+        if wanted.is_empty() {
+            return derived;
+        }
+        let is_local = |call: &&Call| !matches!(call, Call::Generate(_));
+        let mut local: HashSet<CallKey> = wanted.iter().filter(is_local).map(Call::key).collect();
+        scheduler.want(wanted);
+        // Local calls are quick and only tell something together. Each generated reply is slow,
+        // and may make others needless.
+        loop {
+            if let Event::Finished(key, outcome) = scheduler.next().await {
+                let worth_deriving = !local.remove(&key) || local.is_empty();
+                results.insert(key, outcome);
+                if worth_deriving {
+                    break;
+                }
+            }
+        }
+        while let Some(event) = scheduler.try_next() {
+            if let Event::Finished(key, outcome) = event {
+                results.insert(key, outcome);
+            }
+        }
+    }
+}
