@@ -51,6 +51,11 @@ impl Models {
         self.stream(call, |_| {}).await
     }
 
+    /// The outcomes, in the order of the calls.
+    pub async fn run_all(&self, calls: &[Call]) -> Vec<Outcome> {
+        futures_util::future::join_all(calls.iter().map(|call| self.run(call))).await
+    }
+
     /// As [`Models::run`], and shows `on_text` the whole of a generated reply so far.
     pub async fn stream(&self, call: &Call, on_text: impl FnMut(&str) + Send) -> Outcome {
         let cache = self.0.cache.as_ref().filter(|_| matches!(call, Call::Generate(_)));

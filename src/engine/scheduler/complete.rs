@@ -11,21 +11,19 @@ use crate::{
 /// The final findings, with every outcome behind them. Many of these can share one [`Models`].
 pub async fn investigate(models: &Models, inputs: &Inputs) -> (Derived, Results) {
     let mut results = Results::new();
-    let derived = complete(models, inputs, &mut results, |_| {}).await;
+    let derived = complete(models, &mut results, |results| derive(inputs, results)).await;
     (derived, results)
 }
 
-/// As [`investigate`], but starts from the results at hand, and shows `on_step` each derivation.
+/// Adds to the results at hand until `derive` wants no more.
 pub async fn complete(
     models: &Models,
-    inputs: &Inputs,
     results: &mut Results,
-    mut on_step: impl FnMut(&Derived),
+    mut derive: impl FnMut(&Results) -> Derived,
 ) -> Derived {
     let mut scheduler = Scheduler::new(models.clone());
     loop {
-        let derived = derive(inputs, results);
-        on_step(&derived);
+        let derived = derive(results);
         let mut wanted = derived.wanted.clone();
         wanted.retain(|call| !results.contains_key(&call.key()));
         if wanted.is_empty() {
