@@ -6,8 +6,7 @@ use anyhow::{Result, bail, ensure};
 use tokio::sync::watch;
 
 use super::{
-    Call, Local, Outcome, Priority, Progress, Reply, ReplyCache, generate::Api, lexical,
-    workers::Workers,
+    Call, Local, Outcome, Priority, Progress, Reply, ReplyCache, lexical, workers::Workers,
 };
 use crate::storage::Dirs;
 
@@ -72,7 +71,7 @@ impl Models {
         }
     }
 
-    async fn compute(&self, call: &Call, on_text: impl FnMut(&str) + Send) -> Result<Reply> {
+    async fn compute(&self, call: &Call, _on_text: impl FnMut(&str) + Send) -> Result<Reply> {
         let workers = &self.0.workers;
         match call.clone() {
             Call::Read { local: Local::Lexical, question, text } => {
@@ -87,9 +86,6 @@ impl Models {
             }
             Call::Embed { local: Local::Lexical, text } => {
                 workers.run(move || Ok(Reply::Embedding(lexical::embed(text.raw())))).await
-            }
-            Call::Generate(request) if request.generator.api != Api::Embedded => {
-                request.send(on_text).await.map(Reply::Generation)
             }
             _ => bail!("not built yet: use --model lexical"),
         }
