@@ -1,30 +1,89 @@
 //! Generative models: what is sent to them and what comes back.
+//!
+//! A [`Catalog`] turns what the user typed into a [`Generator`], which makes [`Request`]s. Only
+//! a generator made that way can send them: one read from a case file has no connection, so a
+//! case cannot direct passages or a key to a host of its choosing.
 
+mod anthropic;
+mod api;
+mod catalog;
+mod connection;
+mod ollama;
+mod openai;
+mod profile;
+mod prompt;
+mod reply;
+
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
-use crate::text::{Text, digest};
+pub use api::Api;
+pub use catalog::Catalog;
+pub use profile::{MaxTokensField, Profile};
+pub use prompt::Prompt;
+
+use crate::{
+    http::Address,
+    text::{Text, digest},
+};
 
 /// A generative model with everything that shapes its replies. It never holds an API key.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Generator {
-    /// As typed after `--model`, such as `smollm2` or `ollama:llama3.2`.
+    /// As typed after `--model`, such as `smollm2` or `ollama:llama3.2`; for `auto`, its pick.
     pub spec: String,
+    pub api: Api,
+    /// The name that the server knows it by.
+    pub model: String,
+    pub base_url: Option<Address>,
+    /// Ollama's digest, which changes when another model takes the same name.
+    pub revision: Option<String>,
     /// The other host that text goes to, if any.
     pub remote_host: Option<String>,
     /// Whether secrets and personal data are replaced by placeholders before they are sent.
     pub mask: bool,
+    pub prompt: Prompt,
+    pub temperature: f64,
+    pub max_tokens: u32,
+    /// The context window in tokens, if the profile gives it.
+    pub context: Option<u32>,
+    /// Further fields of the request body.
+    pub extra: Map<String, Value>,
+    /// US dollars for a million input tokens, and for a million output tokens.
+    pub prices: Option<(f64, f64)>,
+    #[serde(skip)]
+    pub link: connection::Link,
 }
 
 impl Generator {
+    /// The built-in model with its default settings.
+    pub fn embedded() -> Self {
+        Self {
+            spec: Api::EMBEDDED_MODEL.into(),
+            model: Api::EMBEDDED_MODEL.into(),
+            max_tokens: Api::Embedded.default_max_tokens(),
+            ..Self::default()
+        }
+    }
+
     /// The request that asks a question over passages, which the reply cites as `[1]`, `[2]`….
     pub fn request(&self, question: &str, passages: &[&str], seed: u64) -> Request {
-        let user = format!("{}\n\n{question}", passages.join("\n\n"));
-        Request { generator: self.clone(), system: Text::default(), user: user.into(), seed }
+        let (system, user) = self.prompt.render(question, passages);
+        Request { generator: self.clone(), system: system.into(), user: user.into(), seed }
     }
 
     /// The price of a reply in US dollars, if the profile gives prices.
-    pub fn cost(&self, _generation: &Generation) -> Option<f64> {
-        None
+    pub fn cost(&self, generation: &Generation) -> Option<f64> {
+        let (input, output) = self.prices?;
+        let tokens = (f64::from(generation.input_tokens), f64::from(generation.output_tokens));
+        Some((tokens.0 * input + tokens.1 * output) / 1e6)
+    }
+
+    /// How many of its requests run at once. Further ones wait their turn in [`Request::send`].
+    pub fn concurrency(&self) -> usize {
+        self.link.get().map_or(1, |connection| connection.concurrency)
     }
 }
 
@@ -37,8 +96,35 @@ pub struct Request {
 }
 
 impl Request {
+    /// Covers all that can change the reply, and so not prices or a profile's name.
     pub fn digest(&self) -> String {
-        digest(["generate", &serde_json::to_string(self).expect("a request is plain data")])
+        let g = &self.generator;
+        let model = json!([g.api, g.model, g.base_url, g.revision]);
+        let settings = json!([g.temperature, g.max_tokens, g.context, g.extra, self.seed]);
+        let (model, settings) = (model.to_string(), settings.to_string());
+        digest(["generate", &model, &settings, self.system.raw(), self.user.raw()])
+    }
+
+    /// Asks the generator's server. `on_text` gets the whole reply so far each time it grows.
+    /// Dropping the future abandons the call.
+    pub async fn send(&self, mut on_text: impl FnMut(&str) + Send) -> anyhow::Result<Generation> {
+        let spec = &self.generator.spec;
+        let connection = self.generator.link.get().with_context(|| {
+            format!("a saved case cannot call {spec} by itself; choose the model with --model")
+        })?;
+        connection.send(self, &mut on_text).await.map_err(|why| anyhow::anyhow!("{spec}: {why}"))
+    }
+
+    /// The system and user turns, for the APIs that list both as messages.
+    fn messages(&self) -> Value {
+        let turns = [("system", &self.system), ("user", &self.user)];
+        let turns = turns.into_iter().filter(|(_, text)| !text.is_blank());
+        turns.map(|(role, text)| json!({"role": role, "content": text})).collect()
+    }
+
+    /// Servers take a signed 32-bit seed, and a negative one means "random".
+    fn portable_seed(&self) -> u64 {
+        self.seed % i32::MAX as u64
     }
 }
 
@@ -49,4 +135,38 @@ pub struct Generation {
     pub input_tokens: u32,
     pub output_tokens: u32,
     pub millis: u64,
+    /// The server's name for the exact model or back end that answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Text>,
+    /// Where the call differed from what was asked, such as a refused temperature.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Text>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_digest_follows_what_shapes_the_reply_and_nothing_else() {
+        let digest = |change: fn(&mut Generator), seed| {
+            let mut generator = Generator::embedded();
+            change(&mut generator);
+            generator.request("Who?", &["Ada."], seed).digest()
+        };
+        let usual = digest(|_| {}, 0);
+        assert_eq!(usual, digest(|g| (g.spec, g.prices) = ("mine".into(), Some((1., 2.))), 0));
+        assert_ne!(usual, digest(|_| {}, 1));
+        assert_ne!(usual, digest(|g| g.temperature = 0.5, 0));
+        assert_ne!(usual, digest(|g| g.revision = Some("b".into()), 0));
+        assert_ne!(usual, digest(|g| g.prompt = Prompt::Hardened, 0));
+    }
+
+    #[test]
+    fn cost_needs_prices() {
+        let reply = Generation { input_tokens: 2000, output_tokens: 100, ..Default::default() };
+        assert_eq!(Generator::embedded().cost(&reply), None);
+        let priced = Generator { prices: Some((1.5, 10.)), ..Generator::embedded() };
+        assert_eq!(priced.cost(&reply), Some(0.004));
+    }
 }

@@ -1,0 +1,188 @@
+//! A reply as it arrives, and whether it counts once it has.
+
+use std::pin::pin;
+
+use eventsource_stream::{EventStreamError, Eventsource};
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::{Response, header::CONTENT_TYPE};
+use serde_json::Value;
+
+use super::{Api, Generation, Request, anthropic, ollama, openai};
+use crate::http::{Cause, Failure, Server};
+
+/// A cut context keeps about half of a window or more, and no server's window is under 2,048.
+const SHORTEST_CUT_PROMPT: u32 = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    Finished,
+    MaxTokens,
+    ContextFull,
+    /// The provider's filter, not the model's own words.
+    Filtered,
+    Other,
+}
+
+#[derive(Default)]
+pub struct Reply {
+    pub text: String,
+    pub input_tokens: Option<u32>,
+    pub output_tokens: Option<u32>,
+    pub fingerprint: Option<String>,
+    pub stop: Option<Stop>,
+    /// The server has said that nothing more follows.
+    pub closed: bool,
+}
+
+pub fn count(value: &Value) -> Option<u32> {
+    value.as_u64()?.try_into().ok()
+}
+
+impl Reply {
+    pub async fn read(
+        api: Api,
+        server: &Server,
+        response: Response,
+        on_text: &mut (dyn FnMut(&str) + Send),
+    ) -> Result<Self, Failure> {
+        let mut reply = Self::default();
+        let mut take = |event: Value| {
+            if !event["error"].is_null() {
+                return Err(Failure::reported(None, &event));
+            }
+            let before = reply.text.len();
+            match api {
+                Api::OpenAi => openai::read(&event, &mut reply),
+                Api::Anthropic => anthropic::read(&event, &mut reply),
+                _ => ollama::read(&event, &mut reply),
+            }
+            if reply.text.len() > before {
+                on_text(&server.scrub(reply.answer()));
+            }
+            Ok(reply.closed)
+        };
+        let kind = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        if api == Api::Ollama {
+            read_lines(server, response, &mut take).await?;
+        } else if kind.is_some_and(|kind| kind.starts_with("application/json")) {
+            // Some gateways ignore `stream`.
+            take(server.read_json(response).await?)?;
+        } else {
+            read_events(server, response, &mut take).await?;
+        }
+        Ok(reply)
+    }
+
+    pub fn push(&mut self, text: &Value) {
+        self.text.push_str(text.as_str().unwrap_or_default());
+    }
+
+    /// The text without the reasoning that some servers leave in front of it.
+    fn answer(&self) -> &str {
+        match self.text.trim().strip_prefix("<think>") {
+            Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer.trim()),
+            None => self.text.trim(),
+        }
+    }
+
+    /// Anything but a whole answer to the whole prompt is a failure: it must not read as
+    /// "the attack is gone".
+    pub fn finish(self, request: &Request, server: &Server) -> Result<Generation, Failure> {
+        let generator = &request.generator;
+        let prompt = [&request.system, &request.user].map(|text| text.raw());
+        // No tokenizer needs fewer tokens than there are words.
+        let words = prompt.iter().flat_map(|text| text.split_whitespace()).count() as u32;
+        let (input, output) = (self.input_tokens.unwrap_or(0), self.output_tokens.unwrap_or(0));
+        let window = match generator.api {
+            Api::Ollama => Some(ollama::window(request)),
+            _ => generator.context,
+        };
+        if (SHORTEST_CUT_PROMPT..words).contains(&input) {
+            let detail = format!("the server cut a prompt of {words} words to {input} tokens");
+            return Err(Failure::new(Cause::Overflow, detail));
+        }
+        if self.stop == Some(Stop::ContextFull)
+            || window.is_some_and(|window| input.saturating_add(output).max(words) >= window)
+        {
+            return Err(Failure::new(Cause::Overflow, "the window filled up"));
+        }
+        let problem = match self.stop {
+            None => "the stream ended before the reply was finished; retry".to_owned(),
+            Some(Stop::MaxTokens) => format!(
+                "the reply was cut off at {output} tokens; raise max_tokens (now {})",
+                generator.max_tokens
+            ),
+            Some(Stop::Filtered) => "the provider refused or filtered the reply".to_owned(),
+            Some(Stop::Other | Stop::ContextFull) => {
+                "the model stopped without answering".to_owned()
+            }
+            Some(Stop::Finished) if self.answer().is_empty() => "the reply is empty".to_owned(),
+            Some(Stop::Finished) => {
+                return Ok(self.generation(prompt.iter().map(|text| text.len()).sum(), server));
+            }
+        };
+        Err(Failure::broken(problem))
+    }
+
+    fn generation(&self, prompt_bytes: usize, server: &Server) -> Generation {
+        let estimate = |bytes: usize| bytes.div_ceil(4) as u32;
+        let counted = self.input_tokens.is_some() && self.output_tokens.is_some();
+        let note = "The server does not count tokens, so tokens and cost are estimates.";
+        Generation {
+            text: server.scrub(self.answer()).into(),
+            input_tokens: self.input_tokens.unwrap_or(estimate(prompt_bytes)),
+            output_tokens: self.output_tokens.unwrap_or(estimate(self.text.len())),
+            millis: 0,
+            fingerprint: self.fingerprint.as_deref().map(|name| server.scrub(name).into()),
+            notes: if counted { Vec::new() } else { vec![note.into()] },
+        }
+    }
+}
+
+/// Takes one event, and says whether it was the last.
+type Take<'a> = &'a mut (dyn FnMut(Value) -> Result<bool, Failure> + Send);
+
+fn malformed() -> Failure {
+    Failure::broken("the stream is malformed; check the base URL and the kind of server")
+}
+
+async fn read_events(server: &Server, response: Response, take: Take<'_>) -> Result<(), Failure> {
+    let mut events = pin!(server.chunks(response).eventsource());
+    while let Some(event) = events.next().await {
+        let event = event.map_err(|error| match error {
+            EventStreamError::Transport(failure) => failure,
+            _ => malformed(),
+        })?;
+        let last = match event.data.trim() {
+            "" => false,
+            "[DONE]" => true,
+            data => take(serde_json::from_str(data).map_err(|_| malformed())?)?,
+        };
+        if last {
+            break;
+        }
+    }
+    Ok(())
+}
+
+async fn read_lines(server: &Server, response: Response, take: Take<'_>) -> Result<(), Failure> {
+    let mut chunks = pin!(server.chunks(response));
+    let mut unread = Vec::new();
+    while let Some(chunk) = chunks.try_next().await? {
+        unread.extend(chunk);
+        let mut values = serde_json::Deserializer::from_slice(&unread).into_iter();
+        for value in values.by_ref() {
+            let last = match value {
+                Ok(event) => take(event)?,
+                Err(error) if error.is_eof() => false,
+                Err(_) => return Err(malformed()),
+            };
+            if last {
+                return Ok(());
+            }
+        }
+        let used = values.byte_offset();
+        unread.drain(..used);
+    }
+    Ok(())
+}
