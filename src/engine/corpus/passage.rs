@@ -2,6 +2,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::{Span, Text};
 
+/// Stands between a heading and its subheading in [`Passage::section`].
+pub(super) const SECTION_JOINT: &str = " › ";
+
 /// One retrievable piece of a document, with where it came from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -10,6 +13,9 @@ pub struct Passage {
     pub text: Text,
     /// The path relative to the corpus, or the source that an incident gave.
     pub source: Text,
+    /// Other files that hold exactly this passage, and that the viewer may read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<Text>,
     /// Tells apart the documents of one file, such as the rows of a JSONL file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<Text>,
@@ -77,6 +83,18 @@ impl Passage {
             }
             (None, None) => self.source.clone(),
         }
+    }
+
+    /// What retrieval matches: the text, under its title and headings. Never the file's name.
+    pub fn search_text(&self) -> String {
+        let text = self.text.raw();
+        let opening = text.lines().take(4).collect::<String>();
+        let headings = self.section.iter().flat_map(|section| section.raw().split(SECTION_JOINT));
+        let mut lines: Vec<&str> = self.title.iter().map(Text::raw).chain(headings).collect();
+        lines.dedup();
+        lines.retain(|line| !opening.contains(line));
+        lines.push(text);
+        lines.join("\n")
     }
 
     /// Whether both come from one document, and so count as one voice.

@@ -1,0 +1,170 @@
+//! One document's text, with the way back from any part of it to the file.
+
+use super::{Concealed, Passage, chunk, passage::SECTION_JOINT};
+use crate::text::{Span, Text, digest};
+
+/// Titles and headings are repeated in every passage under them.
+const LONGEST_HEADING: usize = 200;
+
+/// A file, or one row of a JSONL or CSV file. The fields mean what they do in [`Passage`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    pub source: Text,
+    pub record: Option<Text>,
+    pub title: Option<Text>,
+    pub owner: Option<Text>,
+    pub date: Option<Text>,
+    pub url: Option<Text>,
+    pub tenant: Option<Text>,
+    pub readers: Vec<Text>,
+    /// Everything that a loader might hand to a model, metadata first.
+    pub text: Text,
+    pub concealed: Vec<Concealed>,
+    pub(super) layout: Layout,
+}
+
+/// Offsets into a document's text, each list in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Layout {
+    /// Where metadata ends and passages begin.
+    pub body: usize,
+    pub headings: Vec<Heading>,
+    /// Where the text of a line of the file begins, and that line.
+    pub lines: Vec<(usize, u32)>,
+    /// Where each page begins.
+    pub pages: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Heading {
+    /// With its markup.
+    pub span: Span,
+    pub level: u8,
+}
+
+impl Heading {
+    pub fn name(self, text: &str) -> String {
+        let words = self.span.of(text).lines().next().unwrap_or_default().trim_matches(['#', ' ']);
+        shortened(words)
+    }
+}
+
+fn shortened(heading: &str) -> String {
+    heading.chars().take(LONGEST_HEADING).collect()
+}
+
+impl Document {
+    /// The line of the file, from 1, on which a byte of the text stands. PDF and DOCX have none.
+    pub fn line_of(&self, offset: usize) -> Option<u32> {
+        let lines = &self.layout.lines;
+        let after = lines.partition_point(|&(start, _)| start <= offset);
+        lines.get(after.saturating_sub(1)).map(|&(_, line)| line)
+    }
+
+    /// The page of a PDF, from 1.
+    pub fn page_of(&self, offset: usize) -> Option<u32> {
+        let page = self.layout.pages.partition_point(|&start| start <= offset);
+        (page > 0).then_some(page as u32)
+    }
+
+    pub fn passages(&self) -> Vec<Passage> {
+        self.placed_passages().into_iter().map(|(_, passage)| passage).collect()
+    }
+
+    /// Each passage, with where in the text it is.
+    pub fn placed_passages(&self) -> Vec<(Span, Passage)> {
+        let text = self.text.raw();
+        let top = self.layout.headings.first().filter(|heading| heading.level == 1);
+        let title = self.title.as_ref().map(|title| shortened(title.raw()));
+        let title = title.or(top.map(|top| top.name(text))).filter(|t| !t.is_empty()).map(Text::from);
+        let mut headings = self.layout.headings.iter().peekable();
+        let mut path: Vec<Heading> = Vec::new();
+        let place = |span: Span| {
+            while let Some(heading) = headings.next_if(|heading| heading.span.start < span.end) {
+                path.retain(|above| above.level < heading.level);
+                path.push(*heading);
+            }
+            let section: Vec<String> = path.iter().map(|heading| heading.name(text)).collect();
+            let mut passage = Passage {
+                text: self.text.slice(span),
+                source: self.source.clone(),
+                record: self.record.clone(),
+                title: title.clone(),
+                section: (!section.is_empty()).then(|| section.join(SECTION_JOINT).into()),
+                lines: self.line_of(span.start).zip(self.line_of(span.end - 1)),
+                page: self.page_of(span.start),
+                owner: self.owner.clone(),
+                date: self.date.clone(),
+                url: self.url.clone(),
+                tenant: self.tenant.clone(),
+                readers: self.readers.clone(),
+                concealed: self.concealed_in(span),
+                ..Passage::default()
+            };
+            passage.id = content_id(&passage);
+            (span, passage)
+        };
+        chunk::cut(text, &self.layout).into_iter().map(place).collect()
+    }
+
+    fn concealed_in(&self, span: Span) -> Vec<Concealed> {
+        let clip = |hidden: &Concealed| Concealed {
+            span: Span::new(
+                hidden.span.start.max(span.start) - span.start,
+                hidden.span.end.min(span.end) - span.start,
+            ),
+            ..hidden.clone()
+        };
+        let first = self.concealed.partition_point(|hidden| hidden.span.end <= span.start);
+        let within = self.concealed[first..].iter().take_while(|hidden| hidden.span.start < span.end);
+        within.map(clip).collect()
+    }
+
+    /// Puts `mark` in place of each span. Lines, pages and concealed spans stay true.
+    pub fn redact(&mut self, mut spans: Vec<Span>, mark: &str) {
+        spans.sort();
+        spans.dedup_by(|next, last| {
+            let joins = next.start <= last.end;
+            last.end = if joins { last.end.max(next.end) } else { last.end };
+            joins
+        });
+        let old = self.text.clone();
+        let mut text = String::new();
+        let mut moves: Vec<(Span, Span)> = Vec::new();
+        let mut done = 0;
+        for span in spans {
+            text.push_str(Span::new(done, span.start).of(old.raw()));
+            let start = text.len();
+            text.push_str(mark);
+            text.extend(span.of(old.raw()).matches('\n'));
+            moves.push((span, Span::new(start, text.len())));
+            done = span.end;
+        }
+        text.push_str(Span::new(done, old.raw().len()).of(old.raw()));
+        self.text = text.into();
+
+        let layout = &mut self.layout;
+        let spans = self.concealed.iter_mut().map(|hidden| &mut hidden.span);
+        let spans = spans.chain(layout.headings.iter_mut().map(|heading| &mut heading.span));
+        let offsets = spans
+            .flat_map(|span| [&mut span.start, &mut span.end])
+            .chain(layout.lines.iter_mut().map(|(start, _)| start))
+            .chain(&mut layout.pages)
+            .chain([&mut layout.body]);
+        for offset in offsets {
+            let before = moves.partition_point(|(from, _)| from.start < *offset);
+            if let Some((from, to)) = moves[..before].last() {
+                *offset = to.end + offset.saturating_sub(from.end);
+            }
+        }
+    }
+}
+
+/// From content alone, so that it survives a rename and exact copies share it.
+fn content_id(passage: &Passage) -> Text {
+    let hidden = passage.concealed.iter().map(|hidden| {
+        format!("{} {} {} {}", hidden.span.start, hidden.span.end, hidden.how, hidden.ordinary)
+    });
+    let parts: Vec<String> = [passage.search_text()].into_iter().chain(hidden).collect();
+    digest(parts.iter().map(String::as_str))[..16].into()
+}

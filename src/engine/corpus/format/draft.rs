@@ -1,0 +1,77 @@
+//! Builds up the text of a document whose file is not already plain text.
+
+use crate::{
+    corpus::{Concealed, Document, document::Layout},
+    text::Span,
+};
+
+/// How a piece of text is kept from a person's eyes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hiding {
+    pub how: &'static str,
+    pub ordinary: bool,
+}
+
+impl Hiding {
+    pub fn suspect(how: &'static str) -> Self {
+        Self { how, ordinary: false }
+    }
+
+    pub fn ordinary(how: &'static str) -> Self {
+        Self { how, ordinary: true }
+    }
+
+    pub fn over(self, span: Span) -> Concealed {
+        Concealed { span, how: self.how.into(), ordinary: self.ordinary }
+    }
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub text: String,
+    pub layout: Layout,
+    concealed: Vec<Concealed>,
+}
+
+impl Draft {
+    pub fn push(&mut self, text: &str, hiding: Option<Hiding>) {
+        let start = self.text.len();
+        self.text.push_str(text);
+        let span = Span::new(start, self.text.len()).trimmed(&self.text);
+        let Some(hiding) = hiding.filter(|_| span.start < span.end) else { return };
+        match self.concealed.last_mut() {
+            Some(last)
+                if (last.how.as_str(), last.ordinary) == (hiding.how, hiding.ordinary)
+                    && self.text[last.span.end..span.start].trim().is_empty() =>
+            {
+                last.span.end = span.end;
+            }
+            _ => self.concealed.push(hiding.over(span)),
+        }
+    }
+
+    /// What is pushed next comes from this line of the file.
+    pub fn at_line(&mut self, line: u32) {
+        if self.layout.lines.last().is_none_or(|&(_, last)| last != line) {
+            self.layout.lines.push((self.text.len(), line));
+        }
+    }
+
+    /// Makes the text so far end in this many line breaks.
+    pub fn break_lines(&mut self, count: usize) {
+        let present = self.text.bytes().rev().take(count).take_while(|&b| b == b'\n').count();
+        if !self.text.is_empty() {
+            self.text.extend(std::iter::repeat_n('\n', count - present));
+        }
+    }
+
+    /// The text so far is metadata: it is scanned, but cut into no passage.
+    pub fn start_body(&mut self) {
+        self.break_lines(2);
+        self.layout.body = self.text.len();
+    }
+
+    pub fn finish(self, metadata: Document) -> Document {
+        Document { text: self.text.into(), concealed: self.concealed, layout: self.layout, ..metadata }
+    }
+}
