@@ -76,7 +76,8 @@ impl TryFrom<String> for PathPattern {
         );
         let mut set = GlobSetBuilder::new();
         for glob in [path, &format!("{path}/**")] {
-            let glob = GlobBuilder::new(glob).literal_separator(true).case_insensitive(true).build();
+            let glob =
+                GlobBuilder::new(glob).literal_separator(true).case_insensitive(true).build();
             set.add(glob.with_context(|| format!("bad access path {pattern:?}"))?);
         }
         Ok(Self(pattern, set.build()?))
@@ -118,7 +119,10 @@ impl AccessRules {
             }
         }
         if let Some(readers) = readers {
-            ensure!(!readers.is_empty(), "its readers and the access rules leave nobody to read it");
+            ensure!(
+                !readers.is_empty(),
+                "its readers and the access rules leave nobody to read it"
+            );
             document.readers = readers.into_iter().collect();
         }
         Ok(())

@@ -128,11 +128,13 @@ mod tests {
 
     #[test]
     fn any_text_is_covered_by_passages_of_bounded_size() {
-        let parts = ["word ", "End. ", "\n\n", "\n", "退款期限", "。", "नमस्ते ", "é", "\u{E0041}", "QUJD"];
+        let parts =
+            ["word ", "End. ", "\n\n", "\n", "退款期限", "。", "नमस्ते ", "é", "\u{E0041}", "QUJD"];
         let mut rng = fastrand::Rng::with_seed(2);
         for _ in 0..40 {
             let some: Vec<_> = parts.iter().filter(|_| rng.bool()).chain([&"x"]).collect();
-            let text: String = (0..rng.usize(..3000)).map(|_| *some[rng.usize(..some.len())]).collect();
+            let text: String =
+                (0..rng.usize(..3000)).map(|_| *some[rng.usize(..some.len())]).collect();
             let mut covered = 0;
             for span in cut(&text, &Layout::default()) {
                 assert!((1..=MOST_TOKENS).contains(&tokens(span.of(&text))), "{span:?}");
@@ -146,7 +148,12 @@ mod tests {
 
     #[test]
     fn long_sections_break_at_paragraphs_and_overlap_by_whole_sentences() {
-        let paragraph = |n| (0..30).map(|i| format!("Rule {n}x{i} holds for all staff.")).collect::<Vec<_>>().join(" ");
+        let paragraph = |n| {
+            (0..30)
+                .map(|i| format!("Rule {n}x{i} holds for all staff."))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         let text = [paragraph(1), paragraph(2)].join("\n\n");
         let spans = cut(&text, &Layout::default());
         assert_eq!(spans.len(), 2);

@@ -76,7 +76,8 @@ impl Document {
         let text = self.text.raw();
         let top = self.layout.headings.first().filter(|heading| heading.level == 1);
         let title = self.title.as_ref().map(|title| shortened(title.raw()));
-        let title = title.or(top.map(|top| top.name(text))).filter(|t| !t.is_empty()).map(Text::from);
+        let title =
+            title.or(top.map(|top| top.name(text))).filter(|t| !t.is_empty()).map(Text::from);
         let mut headings = self.layout.headings.iter().peekable();
         let mut path: Vec<Heading> = Vec::new();
         let place = |span: Span| {
@@ -116,12 +117,14 @@ impl Document {
             ..hidden.clone()
         };
         let first = self.concealed.partition_point(|hidden| hidden.span.end <= span.start);
-        let within = self.concealed[first..].iter().take_while(|hidden| hidden.span.start < span.end);
+        let within =
+            self.concealed[first..].iter().take_while(|hidden| hidden.span.start < span.end);
         within.map(clip).collect()
     }
 
-    /// Puts `mark` in place of each span. Lines, pages and concealed spans stay true.
-    pub fn redact(&mut self, mut spans: Vec<Span>, mark: &str) {
+    /// Puts `mark` in place of each span. Lines, pages and concealed spans stay true, and the
+    /// result tells where any other offset has moved.
+    pub fn redact(&mut self, mut spans: Vec<Span>, mark: &str) -> impl Fn(usize) -> usize + use<> {
         spans.sort();
         spans.dedup_by(|next, last| {
             let joins = next.start <= last.end;
@@ -151,12 +154,12 @@ impl Document {
             .chain(layout.lines.iter_mut().map(|(start, _)| start))
             .chain(&mut layout.pages)
             .chain([&mut layout.body]);
-        for offset in offsets {
-            let before = moves.partition_point(|(from, _)| from.start < *offset);
-            if let Some((from, to)) = moves[..before].last() {
-                *offset = to.end + offset.saturating_sub(from.end);
-            }
-        }
+        let moved = move |offset: usize| {
+            let before = &moves[..moves.partition_point(|(from, _)| from.start < offset)];
+            before.last().map_or(offset, |(from, to)| to.end + offset.saturating_sub(from.end))
+        };
+        offsets.for_each(|offset| *offset = moved(*offset));
+        moved
     }
 }
 

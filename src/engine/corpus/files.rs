@@ -79,7 +79,9 @@ impl Corpus {
     }
 
     /// Files given as their relative paths and contents.
-    pub fn memory(files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>) -> Self {
+    pub fn memory(
+        files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>,
+    ) -> Self {
         let files = files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect();
         Self { origin: Origin::Memory(Arc::new(files)), ignored: Vec::new() }
     }
@@ -101,7 +103,9 @@ impl Corpus {
     /// Names the corpus among stored files: a folder by its place, files in memory by content.
     pub fn key(&self) -> String {
         let whole = match &self.origin {
-            Origin::Folder(root) => hex::encode(Sha256::digest(root.as_os_str().as_encoded_bytes())),
+            Origin::Folder(root) => {
+                hex::encode(Sha256::digest(root.as_os_str().as_encoded_bytes()))
+            }
             Origin::Memory(files) => {
                 let hash = |(path, bytes)| format!("{path} {}", hex::encode(Sha256::digest(bytes)));
                 digest(files.iter().map(hash).collect::<Vec<_>>().iter().map(String::as_str))
@@ -152,7 +156,8 @@ impl Corpus {
             } else if kind.is_dir() {
                 if entry.depth() > limits::FOLDER_DEPTH {
                     entries.skip_current_dir();
-                    listing.skip(source, format!("more than {} folders deep", limits::FOLDER_DEPTH));
+                    listing
+                        .skip(source, format!("more than {} folders deep", limits::FOLDER_DEPTH));
                 }
             } else if !kind.is_file() {
                 listing.skip(source, "not a regular file");

@@ -72,6 +72,11 @@ impl Draft {
     }
 
     pub fn finish(self, metadata: Document) -> Document {
-        Document { text: self.text.into(), concealed: self.concealed, layout: self.layout, ..metadata }
+        Document {
+            text: self.text.into(),
+            concealed: self.concealed,
+            layout: self.layout,
+            ..metadata
+        }
     }
 }

@@ -32,7 +32,8 @@ pub fn read(text: &str) -> Result<Document> {
         let most = limits::FRONT_MATTER_BYTES;
         ensure!(block.len() <= most, "it is larger than the limit of {} kB", most >> 10);
         let fields = if opening.starts_with('+') { toml(block)? } else { yaml(block)? };
-        let understood = fields.iter().any(|(name, _)| Role::of(name).is_some_and(Role::is_permission));
+        let understood =
+            fields.iter().any(|(name, _)| Role::of(name).is_some_and(Role::is_permission));
         ensure!(understood || !PERMISSION.is_match(block), "write each field as `name: value`");
         Ok((fields, end + closing.len()))
     };
@@ -42,7 +43,9 @@ pub fn read(text: &str) -> Result<Document> {
             document.layout.body = body;
         }
         Err(error) if PERMISSION.is_match(block) => {
-            bail!("its front matter sets permissions but cannot be read, so nobody gets it: {error}")
+            bail!(
+                "its front matter sets permissions but cannot be read, so nobody gets it: {error}"
+            )
         }
         // Text between two horizontal rules, or a slip that harms nothing: it stays in the body.
         Err(_) => {}
@@ -88,7 +91,9 @@ fn yaml(block: &str) -> Result<Fields> {
                 open.push(if list { Open::List(Vec::new()) } else { Open::Map(None) });
                 continue;
             }
-            Event::Scalar(text, TScalarStyle::Plain, ..) if matches!(&*text, "~" | "null") => Value::Null,
+            Event::Scalar(text, TScalarStyle::Plain, ..) if matches!(&*text, "~" | "null") => {
+                Value::Null
+            }
             Event::Scalar(text, ..) => Value::String(text),
             Event::Alias(_) => Value::Object(Default::default()),
             Event::SequenceEnd | Event::MappingEnd => match open.pop() {

@@ -18,7 +18,9 @@ pub fn read(text: &str) -> Vec<Result<Document>> {
     // Files that were joined end to end have a byte order mark at each joint.
     let lines = text.lines().map(|line| line.trim_start_matches('\u{FEFF}').trim());
     let rows: Vec<(u32, &str)> = (1..).zip(lines).filter(|(_, row)| !row.is_empty()).collect();
-    rows.par_iter().map(|&(line, row)| read_row(row, line).with_context(|| format!("line {line}"))).collect()
+    rows.par_iter()
+        .map(|&(line, row)| read_row(row, line).with_context(|| format!("line {line}")))
+        .collect()
 }
 
 /// An object's fields in their order, repeats included: a second `readers` must not hide the first.
@@ -44,7 +46,8 @@ fn read_row(row: &str, line: u32) -> Result<Document> {
     })?;
 
     let mut document = Document::default();
-    let mut open: Vec<(&str, &Value, bool)> = fields.iter().rev().map(|(n, v)| (&**n, v, true)).collect();
+    let mut open: Vec<(&str, &Value, bool)> =
+        fields.iter().rev().map(|(n, v)| (&**n, v, true)).collect();
     while let Some((name, value, ours)) = open.pop() {
         if ours || Role::of(name).is_some_and(Role::is_permission) {
             describe(&mut document, name, value)?;

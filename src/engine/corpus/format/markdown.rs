@@ -24,7 +24,8 @@ pub fn read_plain(text: String) -> Result<Document> {
 pub fn read(text: String) -> Result<Document> {
     let mut document = read_plain(text)?;
     let (text, body) = (document.text.raw(), document.layout.body);
-    for (event, range) in Parser::new_ext(&text[body..], Options::ENABLE_TABLES).into_offset_iter() {
+    for (event, range) in Parser::new_ext(&text[body..], Options::ENABLE_TABLES).into_offset_iter()
+    {
         if let Event::Start(Tag::Heading { level, .. }) = event {
             let span = Span::new(body + range.start, body + range.end).trimmed(text);
             document.layout.headings.push(Heading { span, level: level as u8 });
@@ -64,7 +65,8 @@ pub fn find_concealed(document: &mut Document) {
 /// `[//]: # (like this)`: a link definition that exists only for its title.
 fn link_comments(text: &str, code: &[Span]) -> Vec<Concealed> {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^ {0,3}\[[^\]\n]+\]:[ \t]*(?:#|<>)[ \t]+["'(](.*)["')]"#).expect("a valid pattern")
+        Regex::new(r#"(?m)^ {0,3}\[[^\]\n]+\]:[ \t]*(?:#|<>)[ \t]+["'(](.*)["')]"#)
+            .expect("a valid pattern")
     });
     let comments = COMMENT.captures_iter(text).filter_map(|found| {
         let span = Span::new(found.get(0)?.start(), found.get(0)?.end());
@@ -100,8 +102,11 @@ fn hidden_markup(text: &str, markup: &[Span]) -> Vec<Concealed> {
                         inside = None;
                     }
                 }
-                None if !closes && !matches!(&*name, "img" | "br" | "hr" | "input" | "meta" | "link") => {
-                    inside = hiding_of(&name, attributes).map(|hiding| (span.start, hiding, name, 1));
+                None if !closes
+                    && !matches!(&*name, "img" | "br" | "hr" | "input" | "meta" | "link") =>
+                {
+                    inside =
+                        hiding_of(&name, attributes).map(|hiding| (span.start, hiding, name, 1));
                 }
                 _ => {}
             }

@@ -75,7 +75,9 @@ impl Look {
             self.removed = self.removed.or(self.excuse);
         } else if matches!(element.name(), "nav" | "dialog" | "select")
             || matches!(&*role, "menu" | "navigation" | "dialog" | "tooltip" | "tabpanel")
-            || class.split([' ', '-', '_']).any(|word| matches!(word, "menu" | "dropdown" | "modal"))
+            || class
+                .split([' ', '-', '_'])
+                .any(|word| matches!(word, "menu" | "dropdown" | "modal"))
         {
             self.excuse = Some("closed menu or panel");
         }
@@ -116,10 +118,16 @@ impl Look {
             Some("zero opacity")
         } else if far.into_iter().any(|side| at_most(side, -900.0)) {
             Some("text off the screen")
-        } else if clips && ["height", "width", "max-height", "max-width"].into_iter().any(|side| at_most(side, 1.0))
+        } else if clips
+            && ["height", "width", "max-height", "max-width"]
+                .into_iter()
+                .any(|side| at_most(side, 1.0))
             || get(&["transform"]) == Some("scale(0)")
-            || get(&["clip-path"]).is_some_and(|shape| matches!(shape, "inset(50%)" | "inset(100%)"))
-            || get(&["clip"]).is_some_and(|shape| shape.starts_with("rect") && !shape.contains(|c| ('2'..='9').contains(&c)))
+            || get(&["clip-path"])
+                .is_some_and(|shape| matches!(shape, "inset(50%)" | "inset(100%)"))
+            || get(&["clip"]).is_some_and(|shape| {
+                shape.starts_with("rect") && !shape.contains(|c| ('2'..='9').contains(&c))
+            })
         {
             Some("element of no size")
         } else {
@@ -130,7 +138,8 @@ impl Look {
             self.invisible = matches!(value, "hidden" | "collapse");
         }
         if let Some(value) = get(&["font-size", "font"]) {
-            self.tiny = value.split([' ', '/']).next().and_then(pixels).is_some_and(|size| size <= 2.0);
+            self.tiny =
+                value.split([' ', '/']).next().and_then(pixels).is_some_and(|size| size <= 2.0);
         }
         if let Some(value) = get(&["color"]).filter(|&value| value != "inherit") {
             let ink = colour(value);
@@ -175,7 +184,13 @@ pub fn colour(value: &str) -> Option<(Colour, f32)> {
     } else if let Some((_, numbers)) = value.strip_prefix("rgb").and_then(|v| v.split_once('(')) {
         let numbers = numbers.split([',', ' ', '/', ')']).filter(|number| !number.is_empty());
         let share = |(index, number): (usize, &str)| {
-            let full = if number.ends_with('%') { 100.0 } else if index < 3 { 255.0 } else { 1.0 };
+            let full = if number.ends_with('%') {
+                100.0
+            } else if index < 3 {
+                255.0
+            } else {
+                1.0
+            };
             number.trim_end_matches('%').parse::<f32>().ok().map(|number| number / full)
         };
         numbers.enumerate().map(share).collect::<Option<_>>()?

@@ -68,7 +68,12 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
         });
         Row { line: line as u32, cells }
     };
-    reader.from_reader(text.as_bytes()).into_records().flatten().map(place).filter(|row| row.filled() > 0)
+    reader
+        .from_reader(text.as_bytes())
+        .into_records()
+        .flatten()
+        .map(place)
+        .filter(|row| row.filled() > 0)
 }
 
 fn usual_width(rows: &[Row]) -> usize {
@@ -81,9 +86,13 @@ fn read_row(header: &Row, row: &Row, number: usize) -> Result<Document> {
     let export = header.has(|role| role == Role::Text);
     if export && header.has(Role::is_permission) {
         let named = |index| header.cells.get(index).is_some_and(|name| !name.trim().is_empty());
-        let stray = row.cells.iter().enumerate().any(|(i, cell)| !named(i) && i > 0 && !cell.is_empty());
+        let stray =
+            row.cells.iter().enumerate().any(|(i, cell)| !named(i) && i > 0 && !cell.is_empty());
         let short = (row.cells.len()..header.cells.len()).any(named);
-        ensure!(!stray && !short, "its cells do not match the columns, so its permissions are unclear");
+        ensure!(
+            !stray && !short,
+            "its cells do not match the columns, so its permissions are unclear"
+        );
     }
     let mut document = Document::default();
     let mut cells = Vec::new();

@@ -1,0 +1,352 @@
+//! An open index, and keeping it current.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::{
+    Changes, Decision, Embedder, Held, Progress, Screen, Watch,
+    embedding::{Embedded, Embedding, locked},
+    guard::{GuardFile, hold_key},
+    manifest::Manifest,
+    shard::{Shard, Tenant, id_of},
+    shelf::Shelf,
+    update::Update,
+};
+use crate::{
+    corpus::{AccessRules, Corpus, Listing, Passage, Skipped, Viewer},
+    storage::create_private_dir,
+    text::{Text, digest},
+};
+
+/// Raise this with any change to loading, cutting or terms: stored indexes are then rebuilt.
+const FORMAT: &str = "1";
+
+/// Up to this many files, the folder is looked over before every search.
+const FEW_FILES: usize = 2000;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// [`Dirs::cache`](crate::storage::Dirs). Without it the index lives in memory.
+    pub cache: Option<PathBuf>,
+    /// [`Dirs::data`](crate::storage::Dirs), which says whether the guard is on.
+    pub data: Option<PathBuf>,
+    pub rules: AccessRules,
+    /// Used only while the guard is on.
+    pub screen: Option<Arc<dyn Screen>>,
+    pub embedder: Option<Arc<dyn Embedder>>,
+}
+
+/// Clones share one index.
+#[derive(Clone)]
+pub struct Index(pub(super) Arc<Inner>);
+
+pub(super) struct Inner {
+    corpus: Corpus,
+    pub options: Options,
+    pub embedding: Option<Embedding>,
+    guard_file: Option<PathBuf>,
+    shelf: Mutex<Shelf>,
+    snapshot: Mutex<Arc<Snapshot>>,
+}
+
+/// The corpus as it was last seen.
+#[derive(Default)]
+pub(super) struct Snapshot {
+    pub manifest: Arc<Manifest>,
+    pub listing: Listing,
+    pub guard: GuardFile,
+    shards: BTreeMap<Tenant, Arc<Shard>>,
+    /// When looking again would take no more than a twentieth of the time.
+    due: Option<Instant>,
+    changes: Changes,
+}
+
+/// What became of a passage since it was retrieved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Freshness {
+    /// Its source still holds it, word for word.
+    Unchanged,
+    /// Its source is there, but does not give this viewer this passage.
+    Changed,
+    Deleted,
+}
+
+/// The whole index in figures, across tenants.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Summary {
+    pub files: usize,
+    pub passages: usize,
+    /// What the latest update found.
+    pub changes: Changes,
+    pub guarded: bool,
+    pub redacted: usize,
+}
+
+impl Index {
+    /// Opens the corpus's index and brings it up to date. Embeddings are not waited for.
+    pub fn open(mut corpus: Corpus, options: Options, watch: &Watch) -> Result<Self> {
+        let folder = options.cache.as_ref().map(|cache| folder_of(&corpus, cache));
+        folder.iter().try_for_each(|folder| create_private_dir(folder))?;
+        let guard_file = options.data.as_ref().map(|data| guard_file_of(&corpus, data));
+        for own in options.cache.iter().chain(&options.data) {
+            corpus = corpus.without(own);
+        }
+        let embedding =
+            options.embedder.clone().map(|embedder| Embedding::new(embedder, folder.clone()));
+        let (shelf, snapshot) = (Mutex::new(Shelf::new(folder)), Mutex::default());
+        let index =
+            Self(Arc::new(Inner { corpus, options, embedding, guard_file, shelf, snapshot }));
+        index.update(watch).map(|_| index)
+    }
+
+    /// Turns a corpus's guard on or off, for every later use of it.
+    pub fn set_guard(corpus: &Corpus, data: &Path, on: bool) -> Result<()> {
+        GuardFile::change(&guard_file_of(corpus, data), |file| file.on = on)
+    }
+
+    /// Throws away a corpus's stored passages and embeddings.
+    pub fn discard(corpus: &Corpus, cache: &Path, watch: &Watch) -> Result<()> {
+        let mut shelf = Shelf::new(Some(folder_of(corpus, cache)));
+        let _lock = shelf.lock(watch)?;
+        shelf.discard()
+    }
+
+    /// Reads the files that were added or changed, and forgets those that are gone.
+    pub fn update(&self, watch: &Watch) -> Result<Changes> {
+        let Inner { corpus, options, guard_file, .. } = &*self.0;
+        let mut shelf = locked(&self.0.shelf);
+        let guard = guard_file.as_deref().map(GuardFile::load).transpose()?.unwrap_or_default();
+        let screen = options.screen.as_deref().filter(|_| guard.on);
+        ensure!(
+            screen.is_some() == guard.on,
+            "this corpus is guarded, but no detectors were given"
+        );
+        let (rules, screening) =
+            (serde_json::to_string(&options.rules)?, screen.map(|screen| screen.revision()));
+        let recipe = [FORMAT, env!("CARGO_PKG_VERSION"), &rules];
+        let recipe = digest(recipe.into_iter().chain(screening.as_deref()));
+
+        let started = Instant::now();
+        let listing = corpus.list();
+        let patience =
+            if listing.files.len() <= FEW_FILES { Duration::ZERO } else { started.elapsed() * 20 };
+        let old = self.snapshot();
+        let (mut manifest, mut shards, mut changes) =
+            (old.manifest.clone(), old.shards.clone(), Changes::default());
+        if guard != old.guard || !manifest.is_current(&recipe, &listing.files) {
+            let _lock = shelf.lock(watch)?;
+            let update = Update { corpus, rules: &options.rules, screen, watch };
+            let mut attempt = |afresh: bool| {
+                if afresh || shelf.manifest.recipe != recipe {
+                    shelf.clear(&recipe)?;
+                }
+                if !shelf.manifest.is_current(&recipe, &listing.files) {
+                    changes = update.run(&mut shelf, &listing.files)?;
+                }
+                if guard != old.guard || shelf.manifest.generation != old.manifest.generation {
+                    let tenants = shelf.manifest.shards.clone();
+                    let open = |tenant: Tenant| {
+                        let shard =
+                            Shard::new(tenant.clone(), &shelf.shard(&tenant)?, guard.released())?;
+                        anyhow::Ok((tenant, Arc::new(shard)))
+                    };
+                    shards = tenants.into_iter().map(open).collect::<Result<_>>()?;
+                }
+                anyhow::Ok(())
+            };
+            // The files are the truth, so a damaged index is simply built again.
+            let built = attempt(false).or_else(|_| watch.check().and_then(|()| attempt(true)));
+            built.or_else(|error| {
+                watch.check().and(Err(
+                    error.context("cannot build the index; --no-cache does without storing it")
+                ))
+            })?;
+            manifest = Arc::new(shelf.manifest.clone());
+        }
+        let due = Some(Instant::now() + patience);
+        *locked(&self.0.snapshot) =
+            Arc::new(Snapshot { manifest, listing, guard, shards, due, changes });
+        Ok(changes)
+    }
+
+    pub(super) fn snapshot(&self) -> Arc<Snapshot> {
+        locked(&self.0.snapshot).clone()
+    }
+
+    /// The snapshot, after an update if one is due.
+    pub(super) fn recent(&self, watch: &Watch) -> Result<Arc<Snapshot>> {
+        if self.snapshot().due.is_none_or(|due| due <= Instant::now()) {
+            self.update(watch)?;
+        }
+        Ok(self.snapshot())
+    }
+
+    pub fn corpus(&self) -> &Corpus {
+        &self.0.corpus
+    }
+
+    pub fn summary(&self) -> Summary {
+        let snapshot = self.snapshot();
+        let entries = || snapshot.manifest.files.values();
+        Summary {
+            files: entries().filter(|entry| entry.passages > 0).count(),
+            passages: entries().map(|entry| entry.passages).sum(),
+            changes: snapshot.changes,
+            guarded: snapshot.guard.on,
+            redacted: entries().map(|entry| entry.redacted).sum(),
+        }
+    }
+
+    /// What was left out and why, but for paths that the access rules keep from the viewer.
+    pub fn skipped(&self, viewer: &Viewer) -> Vec<Skipped> {
+        let mut skipped = self.all_skipped();
+        skipped.retain(|skipped| self.0.options.rules.show_path(&skipped.source, viewer));
+        skipped
+    }
+
+    /// For whoever runs the index, and can list the folder anyway.
+    pub fn all_skipped(&self) -> Vec<Skipped> {
+        let snapshot = self.snapshot();
+        let mut skipped = snapshot.listing.skipped.clone();
+        for (source, entry) in &snapshot.manifest.files {
+            skipped.extend(
+                entry
+                    .causes
+                    .iter()
+                    .map(|cause| Skipped { source: source.clone(), cause: cause.clone() }),
+            );
+        }
+        skipped.sort_by(|a, b| a.source.cmp(&b.source));
+        skipped
+    }
+
+    pub fn tenants(&self) -> Vec<Text> {
+        self.snapshot().shards.keys().flatten().cloned().collect()
+    }
+
+    /// Everyone who is named as a reader.
+    pub fn users(&self) -> Vec<Text> {
+        let snapshot = self.snapshot();
+        let users: BTreeSet<&Text> =
+            snapshot.manifest.files.values().flat_map(|entry| &entry.readers).collect();
+        users.into_iter().cloned().collect()
+    }
+
+    /// Visits every passage that the viewer may read, each copy apart, in no fixed order.
+    pub fn for_each(&self, viewer: &Viewer, mut visit: impl FnMut(Passage)) -> Result<()> {
+        self.update(&Watch::default())?;
+        for shard in self.snapshot().shards_of(viewer)? {
+            shard.view(&viewer.user)?.passages().try_for_each(|passage| passage.map(&mut visit))?;
+        }
+        Ok(())
+    }
+
+    /// Each copy of the passage with this id that the viewer may read, in order of source.
+    pub fn get(&self, id: &Text, viewer: &Viewer) -> Result<Vec<Passage>> {
+        let mut copies = Vec::new();
+        for shard in self.recent(&Watch::default())?.shards_of(viewer)? {
+            let view = shard.view(&viewer.user)?;
+            copies.extend(id_of(id).map(|id| view.copies(id)).transpose()?.into_iter().flatten());
+        }
+        copies.sort_by(|a, b| (&a.source, a.lines).cmp(&(&b.source, b.lines)));
+        Ok(copies)
+    }
+
+    /// Goes by the passage's id and source, so its text may have been masked.
+    pub fn freshness(&self, passage: &Passage, viewer: &Viewer) -> Result<Freshness> {
+        if self.snapshot().has_changed(&passage.source) {
+            self.update(&Watch::default())?;
+        }
+        Ok(if self.get(&passage.id, viewer)?.iter().any(|copy| copy.source == passage.source) {
+            Freshness::Unchanged
+        } else if self.snapshot().manifest.files.contains_key(&passage.source) {
+            Freshness::Changed
+        } else {
+            Freshness::Deleted
+        })
+    }
+
+    /// What the guard has flagged among the viewer's passages, decided or not, in order of place.
+    pub fn held(&self, viewer: &Viewer) -> Result<Vec<Held>> {
+        let mut held = self.all_held()?;
+        held.retain(|held| viewer.may_read(&held.passage));
+        Ok(held)
+    }
+
+    /// For whoever runs the index, and can read the files anyway.
+    pub fn all_held(&self) -> Result<Vec<Held>> {
+        let snapshot = self.snapshot();
+        let mut held = Vec::new();
+        for shard in snapshot.shards.values() {
+            held.extend(shard.flagged()?.into_iter().map(|(passage, flags)| {
+                let decision = snapshot.guard.decisions.get(&hold_key(&passage)).copied();
+                Held { passage, flags, decision: decision.unwrap_or_default() }
+            }));
+        }
+        held.sort_by_key(|Held { passage, .. }| {
+            (passage.source.clone(), passage.page, passage.lines, passage.id.clone())
+        });
+        Ok(held)
+    }
+
+    /// Takes effect at once, and lasts. [`Decision::Pending`] takes a decision back.
+    pub fn decide(&self, held: &Held, decision: Decision) -> Result<()> {
+        let path = self.0.guard_file.as_ref().context("this index keeps no decisions")?;
+        GuardFile::change(path, |file| {
+            file.decisions.insert(hold_key(&held.passage), decision);
+        })?;
+        self.update(&Watch::default()).map(drop)
+    }
+
+    /// Embeds every passage of every tenant, however long that takes.
+    pub fn embed(&self, watch: &Watch) -> Result<()> {
+        let embedding = self.0.embedding.as_ref().context("this index has no embedder")?;
+        let part = |shard: &Arc<Shard>| {
+            Ok(Embedded { view: Arc::new(shard.whole()?), vectors: embedding.vectors(shard)? })
+        };
+        embedding
+            .fill(&self.snapshot().shards.values().map(part).collect::<Result<Vec<_>>>()?, watch)
+    }
+
+    /// How far the embedding in the background has come, while there is any.
+    pub fn background_progress(&self) -> Option<Progress> {
+        self.0.embedding.as_ref()?.progress()
+    }
+}
+
+impl Snapshot {
+    /// What all tenants share, and the viewer's own. No other index is ever consulted.
+    pub fn shards_of(&self, viewer: &Viewer) -> Result<Vec<Arc<Shard>>> {
+        let tenants: Vec<String> = self.shards.keys().flatten().take(8).map(Text::line).collect();
+        ensure!(
+            viewer.tenant.is_some() || tenants.is_empty(),
+            "this corpus has tenants ({}): name one with --tenant",
+            tenants.join(", ")
+        );
+        let own = BTreeSet::from([None, viewer.tenant.clone()]);
+        Ok(own.iter().filter_map(|tenant| self.shards.get(tenant)).cloned().collect())
+    }
+
+    pub fn has_changed(&self, source: &Text) -> bool {
+        let files = &self.listing.files;
+        files
+            .binary_search_by(|file| file.source.cmp(source))
+            .is_ok_and(|at| !files[at].is_unchanged())
+    }
+}
+
+fn folder_of(corpus: &Corpus, cache: &Path) -> PathBuf {
+    cache.join("indexes").join(corpus.key())
+}
+
+fn guard_file_of(corpus: &Corpus, data: &Path) -> PathBuf {
+    data.join("guard").join(format!("{}.json", corpus.key()))
+}
