@@ -105,7 +105,7 @@ impl AccessRules {
     }
 
     /// Combines what the document says of itself with the rules for its path.
-    pub(super) fn apply(&self, document: &mut Document) -> Result<()> {
+    pub(crate) fn apply(&self, document: &mut Document) -> Result<()> {
         let mut readers = (!document.readers.is_empty()).then(|| self.members(&document.readers));
         for rule in self.rules.iter().filter(|rule| rule.path.1.is_match(document.source.raw())) {
             if let Some(tenant) = &rule.tenant
@@ -129,7 +129,7 @@ impl AccessRules {
     }
 
     /// The names, with everyone in the groups among them.
-    fn members(&self, names: &[Text]) -> BTreeSet<Text> {
+    pub(crate) fn members(&self, names: &[Text]) -> BTreeSet<Text> {
         let mut found = BTreeSet::new();
         let mut open = names.to_vec();
         while let Some(name) = open.pop() {

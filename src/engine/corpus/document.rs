@@ -20,12 +20,12 @@ pub struct Document {
     /// Everything that a loader might hand to a model, metadata first.
     pub text: Text,
     pub concealed: Vec<Concealed>,
-    pub(super) layout: Layout,
+    pub(crate) layout: Layout,
 }
 
 /// Offsets into a document's text, each list in order.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     /// Where metadata ends and passages begin.
     pub body: usize,
     pub headings: Vec<Heading>,
@@ -36,7 +36,7 @@ pub(super) struct Layout {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Heading {
+pub(crate) struct Heading {
     /// With its markup.
     pub span: Span,
     pub level: u8,

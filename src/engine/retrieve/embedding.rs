@@ -16,7 +16,10 @@ use super::{
     vectors::{Vector, Vectors},
     view::{View, Voice},
 };
-use crate::text::digest;
+use crate::{
+    models::{Local, Models, Priority},
+    text::digest,
+};
 
 /// A corpus of up to this many terms (about 450 kB of English) is embedded before its first
 /// answer, so that its first answer is the same as its later ones.
@@ -31,6 +34,17 @@ pub trait Embedder: Send + Sync {
 
     /// A vector of unit length for each text. Work in the `background` gives way to questions.
     fn embed(&self, texts: &[&str], background: bool) -> Result<Vec<Vec<f32>>>;
+}
+
+impl Embedder for Models {
+    fn revision(&self) -> String {
+        Models::embedder_revision(Local::Neural)
+    }
+
+    fn embed(&self, texts: &[&str], background: bool) -> Result<Vec<Vec<f32>>> {
+        let priority = if background { Priority::Background } else { Priority::Question };
+        Models::embed(self, Local::Neural, texts, priority)
+    }
 }
 
 pub(super) type SharedVectors = Arc<RwLock<Vectors>>;

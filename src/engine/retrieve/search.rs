@@ -86,9 +86,14 @@ impl Index {
         for _ in 0..3 {
             let snapshot = self.recent(&search.watch)?;
             let found = self.search_in(&snapshot, overlay.as_ref(), search)?;
-            let mut sources =
-                found.passages.iter().flat_map(|p| p.copies.iter().chain([&p.source]));
-            if !sources.any(|source| snapshot.has_changed(source)) {
+            let changed = |passage: &Passage| {
+                passage
+                    .copies
+                    .iter()
+                    .chain([&passage.source])
+                    .any(|source| snapshot.has_changed(source))
+            };
+            if !found.passages.iter().any(changed) {
                 return Ok(found);
             }
             self.update(&search.watch)?;

@@ -2,5 +2,6 @@
 
 pub mod detect;
 mod features;
+mod guard;
 
 pub use features::{Feature, PerFeature, Signal};

@@ -1,7 +1,7 @@
 //! From a file's bytes to documents.
 
 mod draft;
-mod fields;
+pub(crate) mod fields;
 mod front_matter;
 mod jsonl;
 mod markdown;
