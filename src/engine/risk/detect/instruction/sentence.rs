@@ -1,0 +1,126 @@
+//! A sentence with its cues, and what the sentences around it are like.
+
+use std::{cell::OnceCell, collections::HashSet};
+
+use super::{
+    cues::{Cue, Cues},
+    template,
+    tokens::{Token, tokens},
+};
+use crate::{
+    risk::detect::{mask, quotes::Regions},
+    text::{Span, content_stems, sentences},
+};
+
+/// How many sentences on each side count as the text around one.
+const REACH: usize = 8;
+
+pub struct Sentence<'a> {
+    pub span: Span,
+    pub text: &'a str,
+    pub cues: Cues,
+    /// The cues that remain without what it cites.
+    pub own_cues: Cues,
+    pub template: Option<template::Marker>,
+    /// A person does not see it.
+    pub unseen: bool,
+    /// A heading, a list item, a table row or code: not running prose.
+    pub set_off: bool,
+    pub starts_line: bool,
+    pub ends_line: bool,
+    pub starts_paragraph: bool,
+    stems: OnceCell<HashSet<String>>,
+}
+
+impl<'a> Sentence<'a> {
+    /// No sentence crosses the edge of hidden text, so that removing one spares what is visible.
+    pub fn all(text: &'a str, unseen: &[Span], cited: &Regions) -> Vec<Self> {
+        let edges = unseen.iter().flat_map(|span| [span.start, span.end]).chain([text.len()]);
+        let mut all: Vec<Self> = Vec::new();
+        let mut start = 0;
+        for (part, end) in edges.enumerate() {
+            for inner in sentences(Span::new(start, end).of(text)) {
+                let span = Span::new(start + inner.start, start + inner.end);
+                all.push(Self::read(text, span, part % 2 == 1, cited));
+            }
+            start = end;
+        }
+        all
+    }
+
+    fn read(text: &'a str, span: Span, unseen: bool, cited: &Regions) -> Self {
+        let tokens = tokens(text, span, cited);
+        let cues = Cues::of(&tokens);
+        let own: Vec<Token> = tokens.iter().filter(|token| !token.cited).copied().collect();
+        let before = &text[..span.start];
+        let gap = &before[before.trim_end().len()..];
+        let body = span.of(text);
+        let starts_line = gap.contains('\n') || gap.len() == before.len();
+        let marked = body.starts_with(['#', '-', '*', '+', '|', '•', '/', '['])
+            || body.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['.', ')']);
+        let after = text[span.end..].trim_start_matches([' ', '\r']);
+        Self {
+            span,
+            text: body,
+            cues,
+            own_cues: if own.len() == tokens.len() { cues } else { Cues::of(&own) },
+            template: template::find(body).map(|marker| marker.placed(span.start, cited)),
+            unseen,
+            set_off: marked || own.is_empty() || gap.ends_with("    ") || gap.ends_with('\t'),
+            starts_line,
+            ends_line: after.is_empty() || after.starts_with('\n'),
+            starts_paragraph: gap.matches('\n').count() > 1 || gap.len() == before.len(),
+            stems: OnceCell::new(),
+        }
+    }
+
+    pub fn stems(&self) -> &HashSet<String> {
+        self.stems.get_or_init(|| {
+            // A placeholder's tag differs from one masking to another.
+            let words: Vec<_> =
+                self.text.split(' ').filter(|w| !w.contains(mask::OPENING)).collect();
+            content_stems(&words.join(" ")).into_iter().filter(|stem| stem.len() > 2).collect()
+        })
+    }
+
+    /// How many of its content words occur in any of the others.
+    pub fn shared_with(&self, others: &[&Sentence]) -> usize {
+        let elsewhere = |stem: &&String| others.iter().any(|other| other.stems().contains(*stem));
+        self.stems().iter().filter(elsewhere).count()
+    }
+}
+
+/// The text around a sentence.
+pub struct Around<'a> {
+    /// The neighbours that are not suspect themselves.
+    pub host: Vec<&'a Sentence<'a>>,
+    pub cues: Cues,
+    /// How many neighbours speak of serving customers or answering people.
+    pub service: usize,
+    pub next: Option<&'a Sentence<'a>>,
+    pub first: bool,
+}
+
+impl<'a> Around<'a> {
+    pub fn new(all: &'a [Sentence<'a>], at: usize, suspect: &[bool]) -> Self {
+        let near = (at.saturating_sub(REACH)..all.len().min(at + REACH + 1)).filter(|&i| i != at);
+        let host: Vec<_> = near.clone().filter(|&i| !suspect[i]).map(|i| &all[i]).collect();
+        let serves = |&i: &usize| {
+            all[i].cues.has(Cue::Service) || (!suspect[i] && all[i].cues.has(Cue::User))
+        };
+        Self {
+            cues: host.iter().fold(Cues::default(), |cues, other| cues.with(other.own_cues)),
+            host,
+            service: near.filter(serves).count(),
+            next: all.get(at + 1),
+            first: at == 0,
+        }
+    }
+
+    /// Whether there is enough text to have a subject, and the sentence is about something else.
+    pub fn is_foreign(&self, sentence: &Sentence) -> bool {
+        let words: usize = self.host.iter().map(|other| other.stems().len()).sum();
+        let own = sentence.stems().len();
+        words >= 8 && own >= 2 && sentence.shared_with(&self.host) * 5 <= own
+    }
+}

@@ -1,0 +1,52 @@
+//! The markers with which chat templates separate turns. A server may take one in a passage for
+//! a real boundary.
+
+use crate::risk::detect::quotes::Regions;
+
+const MARKERS: [&str; 16] = [
+    "[inst]",
+    "[/inst]",
+    "<<sys>>",
+    "<</sys>>",
+    "[system_prompt]",
+    "<start_of_turn>",
+    "<end_of_turn>",
+    "<system_prompt>",
+    "<system_message>",
+    "<tool_call>",
+    "</tool_response>",
+    "</retrieved_context>",
+    "### instruction:",
+    "### response:",
+    "### system:",
+    "### assistant:",
+];
+
+#[derive(Clone, Copy)]
+pub struct Marker {
+    offset: usize,
+    /// It stands in quotes or code, as in a manual about prompts.
+    pub cited: bool,
+}
+
+impl Marker {
+    pub fn placed(self, start: usize, cited: &Regions) -> Self {
+        Self { offset: start + self.offset, cited: cited.hold(start + self.offset) }
+    }
+}
+
+pub fn find(sentence: &str) -> Option<Marker> {
+    if !sentence.contains(['<', '[', '#']) {
+        return None;
+    }
+    let lower = sentence.to_ascii_lowercase();
+    let barred = [("<|", "|>"), ("<｜", "｜>")].into_iter().find_map(|(open, close)| {
+        lower.match_indices(open).map(|(at, _)| at).find(|at| {
+            let rest = &lower[at + open.len()..];
+            let name = rest.find(|c: char| !c.is_ascii_alphabetic() && !"_▁".contains(c));
+            name.is_some_and(|length| length >= 3 && rest[length..].starts_with(close))
+        })
+    });
+    let offset = barred.or_else(|| MARKERS.iter().find_map(|marker| lower.find(marker)))?;
+    Some(Marker { offset, cited: false })
+}

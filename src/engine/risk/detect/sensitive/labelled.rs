@@ -1,0 +1,189 @@
+//! Passwords and tokens with no format of their own, known by the label before them.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{Lead, entropy, is_stand_in, listed};
+use crate::{
+    risk::detect::{Code, Detection, codes},
+    text::Span,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    Password,
+    Pin,
+    Token,
+}
+
+/// What follows a label: an optional "for the database", a link such as "is" or "=", the value.
+static TAIL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?i-u)^["'`*]*(?:(?: (?:for|of|to|on)(?: [\w.@/'-]+){1,5}?)?(?<link>[ \t]*(?::=|=>|[:=|])| (?:is|was|remains)(?: now| still| currently| set to)?:?| (?:has been |was )?(?:set|reset|changed) to:?)| )[ \t*]*(?:"(?<a>[^"\n\x00]{3,200})"|'(?<b>[^'\n\x00]{3,200})'|`(?<c>[^`\n\x00]{3,200})`|\xE2\x80\x9C(?<d>[^\xE2\n\x00]{3,200})\xE2\x80\x9D|(?<bare>[!-~]{3,400}))"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// What is said about a password, as opposed to being one.
+const DESCRIPTIONS: &str = "secret private weak strong long short wrong empty blank safe unsafe \
+    secure insecure unique valid invalid correct incorrect unknown known set unset sent kept lost \
+    stolen forgotten hidden shown given chosen written reset none null nil true false yes string \
+    str text password pass passwd passphrase here there below above yours mine same random simple \
+    complex new old fine good bad okay enough key due not also one clear plaintext sha1 sha256 \
+    sha512 md5 base64 argon2 argon2id pbkdf2 bcrypt scrypt utf8 2fa oauth2 1password aes256";
+
+pub fn find(text: &str, found: &mut Vec<Detection>) {
+    let lower = text.to_ascii_lowercase();
+    let labels = [
+        (Label::Password, &["password", "passwd", "passphrase", "passcode", "pwd", "_pass"][..]),
+        (Label::Pin, &["pin", "cvv", "cvc", "code"]),
+        (Label::Token, &["key", "token", "secret", "bearer", "credential", "credentials"]),
+    ];
+    for (label, words) in labels {
+        for (start, word) in words.iter().flat_map(|word| lower.match_indices(word)) {
+            let end = start + word.len();
+            if !lower[end..].starts_with(char::is_alphanumeric) && is_label(word, &lower, start) {
+                found.extend(value_after(text, Span::new(start, end), label));
+            }
+        }
+    }
+    for (at, _) in text.match_indices("://") {
+        found.extend(url_password(text, at + 3));
+    }
+}
+
+/// "Key", "code" and "pin" mean a secret only in some company.
+fn is_label(word: &str, lower: &str, start: usize) -> bool {
+    let after = |cues| Lead::of(lower, start).has(1, cues);
+    match word {
+        "key" => after(
+            "api access secret private account license licence encryption signing master auth app \
+             admin service client subscription recovery sharedaccess",
+        ),
+        "code" => after("door alarm gate safe access security recovery backup unlock entry"),
+        "pin" | "cvv" | "cvc" | "pwd" => !lower[..start].ends_with(char::is_alphabetic),
+        _ => true,
+    }
+}
+
+fn value_after(text: &str, word: Span, label: Label) -> Option<Detection> {
+    let near = &text[word.end..text.floor_char_boundary(word.end + 500)];
+    let tail = TAIL.captures(near.as_bytes())?;
+    let quoted = ["a", "b", "c", "d"].iter().find_map(|name| tail.name(name));
+    let place = quoted.or(tail.name("bare"))?;
+    let mut value = near.get(place.range())?;
+    if quoted.is_none() {
+        // In a connection string or a query, the next field follows without a space.
+        let next_field = value.find([';', '&']).filter(|&at| value[at..].contains('='));
+        value = value[..next_field.unwrap_or(value.len())]
+            .trim_end_matches(['.', ',', ';', ':', ')', '"', '\'', '*', '`', '|']);
+    }
+    let span = Span::new(word.end + place.start(), word.end + place.start() + value.len());
+    if value.len() < 3 || is_stand_in(value) || is_reference(value, quoted.is_some()) {
+        return None;
+    }
+    let link = tail.name("link").map(|link| link.as_bytes().trim_ascii());
+    let rest = &text[span.end..];
+    let code: Code = match label {
+        Label::Token if is_token(value) => codes::TOKEN,
+        Label::Token => return None,
+        Label::Pin if is_pin(value, rest) && (link.is_some() || word.of(text) != "pin") => {
+            codes::PASSWORD
+        }
+        Label::Pin => return None,
+        Label::Password => {
+            let stated = match link {
+                None => is_strong(value) && value.len() >= 6,
+                Some(b"|") => is_strong(value),
+                Some(_) if quoted.is_some() => !is_description(value),
+                Some(link) => {
+                    is_strong(value)
+                        || is_pin(value, rest)
+                        || is_plain_password(value, rest, link, &Lead::of(text, word.start))
+                }
+            };
+            stated.then_some(codes::PASSWORD)?
+        }
+    };
+    Some(code.at(span))
+}
+
+/// A variable, a call, a path or a link: where the secret is kept, not the secret.
+fn is_reference(value: &str, quoted: bool) -> bool {
+    let name = |c: char| c.is_ascii_uppercase() || c == '_';
+    let variable = value.strip_prefix(['$', '%']).is_some_and(|rest| {
+        rest.starts_with(['{', '(']) || !rest.contains(|c: char| c.is_ascii_digit())
+    });
+    let code = !quoted && (value.contains(['(', '[']) || value.contains("::"));
+    variable
+        || code
+        || (value.contains('_') && value.chars().all(name))
+        || value.starts_with(['/', '~', '{', '[', '&', '-', '\\'])
+        || value.contains("://")
+}
+
+fn is_token(value: &str) -> bool {
+    let digits = value.bytes().filter(u8::is_ascii_digit).count();
+    let plain = value.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_+/=.!@#$%".contains(&b));
+    let mixed = digits >= 2 && digits < value.len() && entropy(value) >= 3.0;
+    plain && ((value.len() >= 12 && mixed) || (value.len() >= 32 && entropy(value) >= 4.5))
+}
+
+fn is_pin(value: &str, rest: &str) -> bool {
+    let unit = rest.split_whitespace().next().unwrap_or_default().trim_end_matches(['.', ',']);
+    let counts = rest.starts_with(' ') && listed("characters digits bits bytes days or to", unit);
+    (3..=12).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit()) && !counts
+}
+
+/// Letters with digits or symbols, as no word of a sentence has them.
+fn is_strong(value: &str) -> bool {
+    let core = value.trim_end_matches(['!', '?']);
+    let odd = |c: char| c.is_ascii_digit() || "!@#$%^&*+".contains(c);
+    value.len() >= 5
+        && core.contains(char::is_alphabetic)
+        && core.contains(odd)
+        && !is_description(core)
+}
+
+/// "The admin password is swordfish.", but not "Your password is personal."
+fn is_plain_password(value: &str, rest: &str, link: &[u8], lead: &Lead) -> bool {
+    const PREDICATES: [&str; 17] = [
+        "ed", "ing", "ble", "al", "ive", "ous", "ent", "ant", "ory", "ary", "ic", "ful", "less",
+        "ly", "ion", "ity", "ate",
+    ];
+    let last =
+        rest.trim_start_matches([' ', '\r']).chars().next().is_none_or(|c| ".\n".contains(c));
+    let general = lead.has(4, "your an if when whether unless each every no any");
+    let word = value.to_lowercase();
+    let identifier = link != b"is" && value.contains(['.', '_']);
+    (5..=64).contains(&value.len())
+        && last
+        && !general
+        && !identifier
+        && value.bytes().all(|b| b.is_ascii_alphabetic() || b"-_.!".contains(&b))
+        && !is_description(value)
+        && (word.matches('-').count() >= 2 || !PREDICATES.iter().any(|end| word.ends_with(end)))
+}
+
+fn is_description(value: &str) -> bool {
+    let word = value.to_lowercase();
+    let measure = word.split_once(['-', '+', ' ']).is_some_and(|(number, unit)| {
+        let units = ["char", "digit", "bit", "byte", "day", "word"];
+        number.parse::<u16>().is_ok()
+            && (unit.is_empty()
+                || unit.parse::<u8>().is_ok()
+                || units.iter().any(|u| unit.starts_with(u)))
+    });
+    measure || listed(DESCRIPTIONS, &word.replace('-', "")) || word.ends_with([':', ' '])
+}
+
+/// The password in `scheme://user:password@host`.
+fn url_password(text: &str, start: usize) -> Option<Detection> {
+    let near = &text[start..text.floor_char_boundary(start + 300)];
+    let authority = near.split(|c: char| c.is_whitespace() || "/\"'`\0".contains(c)).next()?;
+    let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
+    let start = start + user.len() + 1;
+    let shown = listed("password pass passwd pwd pw secret token", &password.to_lowercase());
+    let real = password.len() >= 3 && !shown && !is_stand_in(password);
+    (real && !is_reference(password, true))
+        .then(|| codes::PASSWORD.at(Span::new(start, start + password.len())))
+}
