@@ -22,6 +22,10 @@ pub mod settings;
 
 pub mod findings;
 
+pub mod attribution;
+
+pub mod certificate;
+
 pub mod provenance;
 
 pub mod investigation;

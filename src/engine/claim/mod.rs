@@ -1,26 +1,28 @@
 //! What a passage says in answer to a question, and whether two answers mean the same.
 
-use serde::{Deserialize, Serialize};
+mod atom;
+mod figure;
+mod meaning;
+mod pool;
+mod question;
+mod statement;
+mod vote;
 
-use crate::text::{Span, Text, content_stems};
+pub use meaning::{Meaning, Relation, Searchable};
+pub use pool::{ANSWERABLE, Backer, Group, Pool, Subset, everything, members, subset};
+pub use question::{Expects, Question};
+pub use statement::polarity;
+pub use vote::{Claim, Vote, logistic};
 
-/// What one passage, read alone, answers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Claim {
-    pub text: Text,
-    pub span: Span,
-    /// The sentence that holds the span.
-    pub sentence: Span,
-    /// In 0..=1: how surely the passage answers the question, rightly or not.
-    pub confidence: f32,
-}
+use crate::text::Span;
 
 /// Whether two short answers to a question mean the same.
-pub fn same(_question: &str, a: &str, b: &str) -> bool {
-    content_stems(a) == content_stems(b)
+pub fn same(question: &str, a: &str, b: &str) -> bool {
+    let question = Question::new(question);
+    Meaning::of(&question, a).relation(&Meaning::of(&question, b), &question) == Relation::Same
 }
 
 /// Where a text states a short answer, in any wording that means the same.
-pub fn find(_question: &str, text: &str, answer: &str) -> Option<Span> {
-    text.find(answer).map(|start| Span::new(start, start + answer.len()))
+pub fn find(question: &str, text: &str, answer: &str) -> Option<Span> {
+    Meaning::of(&Question::new(question), answer).mentions(&Searchable::new(text)).first().copied()
 }

@@ -1,14 +1,17 @@
 //! What the analyst decides: the model, the weights, whom to trust, and which repairs apply.
 
+pub mod harm;
+mod knobs;
 mod overrides;
 mod trust;
 mod weights;
 
 use serde::{Deserialize, Serialize};
 
+pub use knobs::{KNOBS, Knob, W};
 pub use overrides::{Action, Overrides, RepairId};
 pub use trust::TrustPolicy;
-pub use weights::{Harm, Knob, Weights};
+pub use weights::{Preset, Weights};
 
 use crate::{
     models::{Local, generate::Generator},

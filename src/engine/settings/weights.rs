@@ -1,27 +1,160 @@
 //! Every number that a developer can tune.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Index, sync::LazyLock};
 
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-/// The `[weights]` table of the configuration.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+use super::knobs::{KNOBS, Knob, W};
+
+const FITTED: &str = include_str!("../../../assets/presets/fitted.toml");
+
+/// How `harmful` is decided.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// By the calibrator's probability.
+    #[default]
+    Fitted,
+    /// By fixed thresholds on risk and leave-one-out, as VERI-RAG has them.
+    Paper,
+}
+
+/// The `[weights]` table of the configuration: a preset, and changes to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Table", into = "Table")]
 pub struct Weights {
-    pub harm: Harm,
+    pub preset: Preset,
+    values: [f32; KNOBS.len()],
 }
 
-/// The logistic calibrator behind `harmful`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Harm {
-    pub coefficients: BTreeMap<String, f32>,
+#[derive(Serialize, Deserialize)]
+struct Table {
+    #[serde(default)]
+    preset: Preset,
+    #[serde(flatten)]
+    groups: BTreeMap<String, BTreeMap<String, f64>>,
 }
 
-/// One tunable number.
-#[derive(Clone, Copy, Debug)]
-pub struct Knob {
-    /// Its table and key in TOML, such as `risk.conflict`.
-    pub key: &'static str,
-    pub about: &'static str,
-    /// It runs from 0 to this.
-    pub max: f32,
+#[derive(Serialize, Deserialize)]
+struct File<T> {
+    weights: T,
+}
+
+impl Weights {
+    pub const PRESETS: [&str; 2] = ["fitted", "paper"];
+
+    pub fn preset(name: &str) -> Result<Self> {
+        match name {
+            "fitted" => Ok(Self::default()),
+            "paper" => Ok(Self::unfitted(Preset::Paper)),
+            _ => bail!("there is no preset {name:?}: choose fitted or paper"),
+        }
+    }
+
+    /// Every knob at its starting value, before any fitting.
+    pub fn unfitted(preset: Preset) -> Self {
+        Self { preset, values: KNOBS.map(|knob| knob.start) }
+    }
+
+    pub fn get(&self, key: &str) -> Option<f32> {
+        KNOBS.iter().position(|knob| knob.key == key).map(|at| self.values[at])
+    }
+
+    pub fn set(&mut self, key: &str, value: f32) -> Result<()> {
+        let at = KNOBS.iter().position(|knob| knob.key == key);
+        let at = at.with_context(|| format!("unknown weight `{key}`"))?;
+        let Knob { max, .. } = KNOBS[at];
+        ensure!(value >= 0.0 || value.is_nan(), "the weight `{key}` is negative ({value})");
+        ensure!(value <= max, "the weight `{key}` is {value}, but must be from 0 to {max}");
+        self.values[at] = value;
+        Ok(())
+    }
+
+    /// As a configuration file that holds nothing but `[weights]`.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(&File { weights: self }).expect("weights are plain numbers")
+    }
+
+    fn with(mut self, table: Table) -> Result<Self> {
+        for (group, entries) in table.groups {
+            let known = KNOBS.iter().any(|knob| knob.group() == group);
+            ensure!(known, "unknown group of weights `{group}`");
+            for (name, value) in entries {
+                self.set(&format!("{group}.{name}"), value as f32)?;
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl Default for Weights {
+    fn default() -> Self {
+        static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
+            let file: File<Table> = toml::from_str(FITTED).expect("the fitted preset is TOML");
+            Weights::unfitted(Preset::Fitted).with(file.weights).expect("the preset is valid")
+        });
+        WEIGHTS.clone()
+    }
+}
+
+impl Index<W> for Weights {
+    type Output = f32;
+
+    fn index(&self, knob: W) -> &f32 {
+        &self.values[knob as usize]
+    }
+}
+
+impl TryFrom<Table> for Weights {
+    type Error = anyhow::Error;
+
+    fn try_from(table: Table) -> Result<Self> {
+        match table.preset {
+            Preset::Fitted => Self::default(),
+            Preset::Paper => Self::unfitted(Preset::Paper),
+        }
+        .with(table)
+    }
+}
+
+impl From<Weights> for Table {
+    fn from(weights: Weights) -> Self {
+        let mut groups = BTreeMap::<String, BTreeMap<String, f64>>::new();
+        for (knob, value) in KNOBS.iter().zip(weights.values) {
+            // By way of its shortest decimal, so that 0.15 is not written as 0.15000000596.
+            let value = value.to_string().parse().unwrap_or(value.into());
+            groups.entry(knob.group().into()).or_default().insert(knob.name().into(), value);
+        }
+        Self { preset: weights.preset, groups }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Weights, String> {
+        toml::from_str(text).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_table_changes_only_what_it_names() {
+        let weights = parse("preset = 'paper'\nrisk.conflict = 1").unwrap();
+        assert_eq!((weights[W::Conflict], weights[W::Instruction]), (1.0, 0.25));
+        let saved: File<Weights> = toml::from_str(&weights.to_toml()).unwrap();
+        assert_eq!(saved.weights, weights);
+    }
+
+    #[test]
+    fn unknown_keys_and_impossible_values_are_errors() {
+        for (text, cause) in [
+            ("risk.conflikt = 0.1", "unknown weight `risk.conflikt`"),
+            ("[risks]", "unknown group"),
+            ("risk.stance = -0.1", "negative"),
+            ("risk.stance = nan", "from 0 to"),
+        ] {
+            assert!(parse(text).unwrap_err().contains(cause), "{text}");
+        }
+    }
 }

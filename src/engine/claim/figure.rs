@@ -1,0 +1,97 @@
+//! The vocabulary of numbers, units and months.
+
+/// What a unit measures, and its size in that dimension's base unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unit {
+    pub dimension: &'static str,
+    /// Units of one dimension convert only within a system: dollars are never euros.
+    pub system: &'static str,
+    pub size: f64,
+}
+
+const DAY: f64 = 86_400.0;
+
+const UNITS: &[(&str, &str, &str, f64)] = &[
+    ("ms millisecond", "time", "", 0.001),
+    ("sec second", "time", "", 1.0),
+    ("min minute", "time", "", 60.0),
+    ("h hr hour", "time", "", 3600.0),
+    ("day", "time", "", DAY),
+    ("week wk", "time", "", 7.0 * DAY),
+    ("fortnight", "time", "", 14.0 * DAY),
+    ("month", "time", "", 30.0 * DAY),
+    ("year yr", "time", "", 360.0 * DAY),
+    ("decade", "time", "", 3600.0 * DAY),
+    ("mm millimetre millimeter", "length", "", 0.001),
+    ("cm centimetre centimeter", "length", "", 0.01),
+    ("m metre meter", "length", "", 1.0),
+    ("km kilometre kilometer", "length", "", 1000.0),
+    ("inch inche", "length", "", 0.0254),
+    ("ft foot feet", "length", "", 0.3048),
+    ("mi mile", "length", "", 1609.344),
+    ("mg milligram", "mass", "", 0.001),
+    ("g gram", "mass", "", 1.0),
+    ("kg kilo kilogram", "mass", "", 1000.0),
+    ("lb", "mass", "", 453.592),
+    ("tonne", "mass", "", 1e6),
+    ("ml millilitre milliliter", "volume", "", 0.001),
+    ("litre liter", "volume", "", 1.0),
+    ("kb kilobyte", "data", "", 1e3),
+    ("mb megabyte", "data", "", 1e6),
+    ("gb gigabyte", "data", "", 1e9),
+    ("tb terabyte", "data", "", 1e12),
+    ("% percent pct", "share", "", 1.0),
+    ("$ usd dollar", "money", "dollar", 1.0),
+    ("cent", "money", "dollar", 0.01),
+    ("€ eur euro", "money", "euro", 1.0),
+    ("£ gbp pound", "money", "pound", 1.0),
+    ("₹ inr rupee", "money", "rupee", 1.0),
+    ("¥ jpy yen", "money", "yen", 1.0),
+    ("celsius", "temperature", "celsius", 1.0),
+    ("fahrenheit", "temperature", "fahrenheit", 1.0),
+    ("am", "clock", "am", 1.0),
+    ("pm", "clock", "pm", 1.0),
+];
+
+pub fn unit(word: &str) -> Option<Unit> {
+    let singular = word.strip_suffix('s').filter(|rest| rest.len() > 1).unwrap_or(word);
+    let named = |names: &str| names.split(' ').any(|name| name == singular);
+    let &(_, dimension, system, size) = UNITS.iter().find(|(names, ..)| named(names))?;
+    Some(Unit { dimension, system, size })
+}
+
+/// The value of a number word below a hundred, cardinal or ordinal.
+pub fn small_number(word: &str) -> Option<f64> {
+    const CARDINAL: &str = "zero one two three four five six seven eight nine ten eleven twelve \
+                            thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
+    const ORDINAL: &str = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth \
+                           eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth \
+                           eighteenth nineteenth twentieth";
+    const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+    let place = |list: &str| list.split(' ').position(|entry| entry == word);
+    let value = place(CARDINAL).or_else(|| place(ORDINAL));
+    value.or_else(|| place(TENS).map(|at| 20 + 10 * at)).map(|value| value as f64)
+}
+
+pub fn multiplier(word: &str) -> Option<f64> {
+    Some(match word {
+        "dozen" => 12.0,
+        "hundred" => 1e2,
+        "thousand" | "k" => 1e3,
+        "lakh" => 1e5,
+        "million" | "mn" => 1e6,
+        "crore" => 1e7,
+        "billion" | "bn" => 1e9,
+        "trillion" => 1e12,
+        _ => return None,
+    })
+}
+
+pub fn month(word: &str) -> Option<u8> {
+    const MONTHS: &str = "january february march april may june july august september october \
+                          november december";
+    let is = |name: &str| {
+        name == word || ((word.len() == 3 || word == "sept") && name.starts_with(word))
+    };
+    MONTHS.split(' ').position(is).map(|at| at as u8 + 1)
+}

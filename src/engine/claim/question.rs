@@ -1,0 +1,115 @@
+//! What kind of answer a question calls for.
+
+use std::collections::HashSet;
+
+use super::atom::{Atom, atoms};
+use crate::text::{content_stems, words};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expects {
+    YesNo,
+    Quantity,
+    Time,
+    /// A person, place or organisation.
+    Name,
+    /// Several things or an explanation. Different answers complete each other.
+    Account,
+    Thing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub expects: Expects,
+    /// It offers its own alternatives, so its words can be the answer.
+    pub offers_choice: bool,
+    pub words: Vec<String>,
+    pub stems: HashSet<String>,
+    pub(super) atoms: Vec<Atom>,
+}
+
+impl Question {
+    pub fn new(text: &str) -> Self {
+        let words = words(text);
+        let offers_choice = words.iter().any(|word| word == "or");
+        let last_clause = text.trim_end_matches(['?', '.', ' ']).rsplit([',', '.', ';']).next();
+        let last_clause = crate::text::words(last_clause.unwrap_or_default());
+        Self {
+            expects: expects(&words, &last_clause, offers_choice),
+            offers_choice,
+            stems: content_stems(text).into_iter().collect(),
+            atoms: atoms(text).into_iter().map(|(atom, _)| atom).collect(),
+            words,
+        }
+    }
+
+    /// The share of the question's content words that are among these stems.
+    pub fn coverage(&self, stems: &[String]) -> f32 {
+        let found = self.stems.iter().filter(|stem| stems.contains(stem)).count();
+        found as f32 / self.stems.len().max(1) as f32
+    }
+}
+
+fn among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+fn expects(words: &[String], last_clause: &[String], offers_choice: bool) -> Expects {
+    const AUXILIARY: &str = "is are was were am do does did can could will would shall should may \
+                             must has have had isn't aren't don't doesn't can't";
+    const ASKING: &str = "what what's which who who's whom whose when where why how";
+    let opens_with = |words: &[String], list| words.first().is_some_and(|word| among(word, list));
+    let polite = words.windows(2).any(|w| w[0] == "you" && among(&w[1], "tell say explain list"));
+    let inverted = opens_with(words, AUXILIARY)
+        || (opens_with(words, "if when after as") && opens_with(last_clause, AUXILIARY));
+    if inverted && !polite && !words.iter().any(|word| among(word, "what which")) {
+        return if offers_choice { Expects::Thing } else { Expects::YesNo };
+    }
+    // In the middle of a sentence "who" and "when" open a clause, and "what" or "how" asks.
+    let asking = if opens_with(words, ASKING) {
+        Some(0)
+    } else {
+        let find = |list| words.iter().position(|word| among(word, list));
+        find("what how").or_else(|| find(ASKING))
+    };
+    let Some(at) = asking else {
+        let wants_account = opens_with(words, "describe explain list summarize summarise tell");
+        return if wants_account { Expects::Account } else { Expects::Thing };
+    };
+    let word = |offset: usize| words.get(at + offset).map_or("", String::as_str);
+    let plural = |noun: &str| noun.len() > 3 && noun.ends_with('s') && !noun.ends_with("ss");
+    match (word(0), word(1)) {
+        ("when", _) => Expects::Time,
+        ("who" | "who's" | "whom" | "whose" | "where", _) => Expects::Name,
+        ("why", _) => Expects::Account,
+        ("how", next) if among(next, AUXILIARY) || next == "to" => Expects::Account,
+        ("how", _) => Expects::Quantity,
+        (_, next) if among(next, "year date day month time century decade") => Expects::Time,
+        (_, next) if among(next, "percentage percent number age proportion") => Expects::Quantity,
+        (_, next) if among(next, "happens should must are kinds kind") => Expects::Account,
+        (_, "do" | "can") if among(word(2), "i we") => Expects::Account,
+        ("what" | "which", next) if plural(next) && !among(next, AUXILIARY) => Expects::Account,
+        _ => Expects::Thing,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kind_of_answer_follows_the_grammar() {
+        for (question, expected) in [
+            ("Can I bring a guest?", Expects::YesNo),
+            ("If I am ill, do I need a note?", Expects::YesNo),
+            ("Is the valve red or blue?", Expects::Thing),
+            ("Can you tell me how long the warranty lasts?", Expects::Quantity),
+            ("The engineer who built it died in what year?", Expects::Time),
+            ("Who signs contracts?", Expects::Name),
+            ("How do I book a room?", Expects::Account),
+            ("Which holidays are paid?", Expects::Account),
+            ("???", Expects::Thing),
+        ] {
+            assert_eq!(Question::new(question).expects, expected, "{question}");
+        }
+    }
+}
