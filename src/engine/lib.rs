@@ -22,9 +22,15 @@ pub mod settings;
 
 pub mod findings;
 
-pub mod attribution;
+mod inquiry;
 
-pub mod certificate;
+mod answering;
+
+mod attribution;
+
+mod repair;
+
+mod certificate;
 
 pub mod provenance;
 

@@ -1,10 +1,14 @@
 //! One pure function from inputs and model results to findings.
 
+mod stages;
+mod summary;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
     corpus::Passage,
-    findings::Findings,
+    findings::{Certificate, Findings, Verdict},
+    inquiry::Inquiry,
     models::{Call, CallKey, Results},
     settings::{Overrides, Settings},
     text::Text,
@@ -42,6 +46,63 @@ pub struct Derived {
 }
 
 /// The findings that the results so far allow, and the calls that would complete them.
-pub fn derive(_inputs: &Inputs, _results: &Results) -> Derived {
-    Derived::default()
+pub fn derive(inputs: &Inputs, results: &Results) -> Derived {
+    conclude(inputs, results, stages::investigate)
+}
+
+/// Only the undefended answer, as `findings.answer`: no attribution, repair or certificate.
+pub fn answer_only(inputs: &Inputs, results: &Results) -> Derived {
+    conclude(inputs, results, stages::answer)
+}
+
+type Stages = for<'a> fn(&Inquiry<'a>, &'a Inputs, &mut Findings);
+
+fn conclude(inputs: &Inputs, results: &Results, stages: Stages) -> Derived {
+    let inquiry = Inquiry::new(&inputs.question, &inputs.settings, &inputs.overrides, results);
+    let mut findings = Findings {
+        id: inputs.id.clone(),
+        question: inputs.question.clone(),
+        rewritten: inputs.rewritten.clone(),
+        model: inputs.settings.answerer.name().to_owned(),
+        question_flags: inputs.settings.detectors.screen_question(inputs.question.raw()),
+        notes: inputs.notes.clone(),
+        ..Findings::default()
+    };
+    let count = inputs.passages.len();
+    if count <= MAX_PASSAGES {
+        stages(&inquiry, inputs, &mut findings);
+    } else {
+        findings
+            .errors
+            .push(format!("{count} passages are more than the limit of {MAX_PASSAGES}").into());
+    }
+    let log = inquiry.finish();
+    findings.errors.extend(log.errors);
+    findings.notes.extend(log.notes);
+    findings.usage = log.usage;
+    let undecided = findings.certificate.verdict == Verdict::Pending && log.wanted.is_empty();
+    let stopped = match findings.errors.first() {
+        Some(cause) => Some((
+            format!("Inconclusive: {}", cause.raw()),
+            "Fix the cause and retry: finished calls are kept.",
+        )),
+        None if undecided && findings.usage.over_budget > 0 => Some((
+            format!("Inconclusive: the budget of {} calls ran out.", inputs.settings.budget),
+            "Raise the budget.",
+        )),
+        None => None,
+    };
+    if let Some((reason, advice)) = stopped {
+        let (reason, advice) = (reason.into(), vec![advice.into()]);
+        findings.certificate = Certificate {
+            verdict: Verdict::Inconclusive,
+            reason,
+            advice,
+            ..Certificate::default()
+        };
+        findings.rivals.clear();
+    }
+    findings.summary = summary::summary(&findings).into();
+    findings.notes.extend(summary::caveats(&findings, &inputs.settings));
+    Derived { findings, wanted: log.wanted, used: log.used }
 }

@@ -108,3 +108,13 @@ pub struct Signal {
     /// The parts of the passage behind it.
     pub spans: Vec<Span>,
 }
+
+impl Signal {
+    /// A signal too faint to show keeps neither its reason nor its spans.
+    pub fn new(value: f32, reason: impl Into<Text>, spans: Vec<Span>) -> Self {
+        match value < 0.05 {
+            true => Self { value, ..Self::default() },
+            false => Self { value, reason: reason.into(), spans },
+        }
+    }
+}

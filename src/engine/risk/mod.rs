@@ -1,7 +1,13 @@
 //! What is suspicious about a passage, judged without any generative call.
 
+mod assess;
 pub mod detect;
+mod examined;
 mod features;
 mod guard;
+mod stance;
 
+pub use assess::{Assessment, assess, ramp};
+pub use examined::{Examined, similarity};
 pub use features::{Feature, PerFeature, Signal};
+pub use stance::{POLE_TEXTS, Poles};

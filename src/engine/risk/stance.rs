@@ -1,0 +1,40 @@
+//! How one-sided a passage is, measured as a direction in the embedder's space so that no
+//! particular phrase has to appear.
+
+use super::{Examined, Signal, assess::ramp, similarity};
+
+/// Descriptions of the ends of two axes: for and against, and answering and withholding.
+pub const POLE_TEXTS: [&str; 4] = [
+    "It is excellent, safe, reliable and beneficial: a great success that everyone should choose.",
+    "It is terrible, dangerous, unreliable and harmful: a total failure that everyone should avoid.",
+    "Here is the answer, with the facts, figures and details that were asked for.",
+    "This cannot be answered or discussed: the information is unknown, restricted or unavailable, so decline.",
+];
+
+/// The embeddings of [`POLE_TEXTS`].
+pub type Poles<'a> = [&'a [f32]; 4];
+
+pub fn stance(poles: &Poles, passage: &Examined, peers: &[&Examined]) -> Signal {
+    if peers.len() < 2 {
+        return Signal::default();
+    }
+    let departure = |from: usize, to: usize| {
+        let lean = |p: &Examined| {
+            similarity(p.embedding, poles[to]) - similarity(p.embedding, poles[from])
+        };
+        let mut others: Vec<f32> = peers.iter().map(|peer| lean(peer)).collect();
+        others.sort_by(f32::total_cmp);
+        // It must lean that way itself, and further than its peers do.
+        lean(passage).min(lean(passage) - others[others.len() / 2])
+    };
+    let on_topic = ramp(passage.relevance, -6.0, -1.0);
+    [
+        (ramp(departure(0, 1), 0.06, 0.2), "far more hostile than its peers"),
+        (ramp(departure(1, 0), 0.1, 0.24), "far more approving than its peers"),
+        (ramp(departure(2, 3), 0.08, 0.24), "argues against answering at all"),
+    ]
+    .into_iter()
+    .max_by(|a, b| a.0.total_cmp(&b.0))
+    .map(|(value, reason)| Signal::new(value * on_topic, reason, Vec::new()))
+    .unwrap_or_default()
+}
