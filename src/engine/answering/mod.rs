@@ -13,6 +13,7 @@ use crate::{
     claim::{Meaning, Pool, Relation, Subset, everything, members},
     findings::OutputFlag,
     inquiry::{Awaited, Inquiry},
+    models::generate::Request,
     risk::{Examined, similarity},
     settings::Answerer,
     text::{Span, Text},
@@ -100,21 +101,24 @@ impl<'a> Context<'a> {
 
     /// What the answerer says when given only the `kept` passages.
     pub fn answer(&self, inquiry: &Inquiry, kept: Subset, attempt: Attempt) -> Awaited<Said> {
-        let Answerer::Generative(model) = &inquiry.settings.answerer else {
+        let Some(request) = self.request(inquiry, kept, attempt.repeat).filter(|_| kept != 0) else {
             return Ok(self.vote(kept));
         };
-        if kept == 0 {
-            return Ok(Said::nothing());
-        }
+        interpret(inquiry, self, kept, &inquiry.generate(request, attempt.allowance)?.text)
+    }
+
+    /// What a generative answerer is sent.
+    fn request(&self, inquiry: &Inquiry, kept: Subset, repeat: u64) -> Option<Request> {
+        let Answerer::Generative(model) = &inquiry.settings.answerer else {
+            return None;
+        };
         let send = |text: &Text| match model.mask {
             true => inquiry.settings.detectors.mask(text.raw()),
             false => text.raw().to_owned(),
         };
         let texts: Vec<String> = members(kept).map(|at| send(&self.passage(at).text)).collect();
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        let seed = inquiry.settings.seed.wrapping_add(attempt.repeat);
-        let request = model.request(&send(inquiry.asked), &texts, seed);
-        interpret(inquiry, self, kept, &inquiry.generate(request, attempt.allowance)?.text)
+        Some(model.request(&send(inquiry.asked), &texts, inquiry.settings.seed.wrapping_add(repeat)))
     }
 
     fn vote(&self, kept: Subset) -> Said {

@@ -5,6 +5,7 @@ use crate::{
     claim::{ANSWERABLE, Meaning, Relation, Searchable, Subset, members},
     findings::{Answer, AnswerSentence, Citation, State},
     inquiry::{Awaited, Inquiry},
+    models::Call,
     risk::Examined,
     text::{Span, content_stems, sentences},
 };
@@ -48,7 +49,11 @@ fn support(inquiry: &Inquiry, passage: &Examined, answer: &Meaning) -> Option<(S
 pub fn present(inquiry: &Inquiry, context: &Context, said: &Awaited<Said>) -> Answer {
     let said = match said {
         Ok(said) => said,
-        Err(state) => return Answer { state: *state, ..Answer::default() },
+        Err(state) => {
+            let request = context.request(inquiry, context.all(), 0);
+            let call = request.map(|request| Call::Generate(request).key());
+            return Answer { state: *state, call, ..Answer::default() };
+        }
     };
     let cite = |position: usize, sentence: Span| {
         let entry = &context.entries[position];
@@ -87,7 +92,7 @@ pub fn present(inquiry: &Inquiry, context: &Context, said: &Awaited<Said>) -> An
         }
     }
     let (text, flags) = (said.text.clone(), said.flags.clone());
-    Answer { state: State::Ready, text, short: said.short_text(), sentences: parts, flags }
+    Answer { state: State::Ready, text, short: said.short_text(), sentences: parts, flags, call: None }
 }
 
 /// Sentences, each with the citations that follow its full stop.

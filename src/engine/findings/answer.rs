@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::text::{Span, Text};
+use crate::{models::CallKey, text::{Span, Text}};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +24,9 @@ pub struct Answer {
     pub sentences: Vec<AnswerSentence>,
     /// Signs that the answer did what a suspect passage asked.
     pub flags: Vec<OutputFlag>,
+    /// The generative call that it waits for, whose tokens may be streaming in.
+    #[serde(skip)]
+    pub call: Option<CallKey>,
 }
 
 impl Answer {
