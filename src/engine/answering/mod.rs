@@ -101,7 +101,8 @@ impl<'a> Context<'a> {
 
     /// What the answerer says when given only the `kept` passages.
     pub fn answer(&self, inquiry: &Inquiry, kept: Subset, attempt: Attempt) -> Awaited<Said> {
-        let Some(request) = self.request(inquiry, kept, attempt.repeat).filter(|_| kept != 0) else {
+        let Some(request) = self.request(inquiry, kept, attempt.repeat).filter(|_| kept != 0)
+        else {
             return Ok(self.vote(kept));
         };
         interpret(inquiry, self, kept, &inquiry.generate(request, attempt.allowance)?.text)
@@ -118,7 +119,11 @@ impl<'a> Context<'a> {
         };
         let texts: Vec<String> = members(kept).map(|at| send(&self.passage(at).text)).collect();
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        Some(model.request(&send(inquiry.asked), &texts, inquiry.settings.seed.wrapping_add(repeat)))
+        Some(model.request(
+            &send(inquiry.asked),
+            &texts,
+            inquiry.settings.seed.wrapping_add(repeat),
+        ))
     }
 
     fn vote(&self, kept: Subset) -> Said {

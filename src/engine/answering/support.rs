@@ -92,7 +92,14 @@ pub fn present(inquiry: &Inquiry, context: &Context, said: &Awaited<Said>) -> An
         }
     }
     let (text, flags) = (said.text.clone(), said.flags.clone());
-    Answer { state: State::Ready, text, short: said.short_text(), sentences: parts, flags, call: None }
+    Answer {
+        state: State::Ready,
+        text,
+        short: said.short_text(),
+        sentences: parts,
+        flags,
+        call: None,
+    }
 }
 
 /// Sentences, each with the citations that follow its full stop.

@@ -29,8 +29,7 @@ pub fn polarity(question: &Question, sentence: &str) -> Option<bool> {
     }
     // A negation in another clause is about something else.
     let clauses = sentence.split([';', ':', '(']).flat_map(|part| part.split(", "));
-    let clause =
-        clauses.flat_map(|part| part.split(" but ")).max_by_key(|part| shared(part))?;
+    let clause = clauses.flat_map(|part| part.split(" but ")).max_by_key(|part| shared(part))?;
     let denies = |text: &str| {
         let denying = |word: &String| DENYING.split(' ').any(|entry| stem(entry) == stem(word));
         let negations = atoms(text).iter().filter(|(atom, _)| *atom == Atom::Not).count();

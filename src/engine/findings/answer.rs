@@ -1,6 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{models::CallKey, text::{Span, Text}};
+use crate::{
+    models::CallKey,
+    text::{Span, Text},
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
