@@ -5,13 +5,14 @@ mod attack;
 mod cache;
 mod calibrate;
 mod completions;
-mod config;
+pub mod config;
 mod eval;
 mod history;
 mod index;
 mod investigate;
 mod keys;
 mod models;
+pub mod options;
 mod quarantine;
 mod replay;
 mod report;
@@ -19,6 +20,7 @@ mod scan;
 mod sweep;
 mod verify;
 mod workbench;
+pub mod workspace;
 
 /// Find which retrieved passages poisoned a RAG answer, repair the context, and certify the result.
 #[derive(clap::Parser)]

@@ -1,5 +1,5 @@
 //! Which passages answer a question: BM25 and embeddings over an index that follows the corpus.
-//! Everything here blocks.
+//! Everything here blocks, apart from [`store`].
 
 mod embedding;
 mod guard;
@@ -9,6 +9,7 @@ mod rank;
 mod search;
 mod shard;
 mod shelf;
+pub mod store;
 mod terms;
 mod update;
 mod vectors;

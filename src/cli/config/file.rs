@@ -1,0 +1,252 @@
+//! The configuration file. It is strict: a misspelt key must not quietly weaken a defence.
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+use verirag::{
+    corpus::AccessRules,
+    investigation::MAX_PASSAGES,
+    models::generate::{Api, Profile, Prompt},
+    retrieve::store::StoreConfig,
+    risk::detect::Detectors,
+    settings::{Settings, TrustPolicy, Weights},
+    storage::Dirs,
+    text::decode,
+};
+
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The file that this was read from, or would have been.
+    #[serde(skip)]
+    pub path: PathBuf,
+    pub version: u32,
+    pub model: String,
+    /// For models whose profile names none.
+    pub prompt: String,
+    pub k: usize,
+    pub budget: usize,
+    pub smoothing: usize,
+    pub seed: u64,
+    /// For every folder, store and incident.
+    pub trust: TrustPolicy,
+    /// One quarantine list for every corpus, instead of one each in the data folder.
+    pub quarantine: Option<PathBuf>,
+    /// By the folder's path.
+    pub corpora: BTreeMap<PathBuf, CorpusConfig>,
+    pub profiles: BTreeMap<String, Profile>,
+    pub stores: BTreeMap<String, StoreConfig>,
+    pub access: AccessRules,
+    pub detect: Detectors,
+    pub weights: Weights,
+}
+
+/// What applies to one folder only.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CorpusConfig {
+    pub trust: TrustPolicy,
+    pub quarantine: Option<PathBuf>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let settings = Settings::default();
+        Self {
+            path: PathBuf::new(),
+            version: VERSION,
+            model: settings.answerer.name().into(),
+            prompt: Prompt::default().name().into(),
+            k: 8,
+            budget: settings.budget,
+            smoothing: settings.smoothing_samples,
+            seed: settings.seed,
+            trust: settings.trust,
+            quarantine: None,
+            corpora: BTreeMap::new(),
+            profiles: BTreeMap::new(),
+            stores: BTreeMap::new(),
+            access: AccessRules::default(),
+            detect: settings.detectors,
+            weights: settings.weights,
+        }
+    }
+}
+
+impl Config {
+    /// Reads the named file, or else the user's own if there is one. No other place is searched.
+    pub fn load(named: Option<&Path>, dirs: &Dirs) -> Result<Self> {
+        let path = named.map_or_else(|| dirs.config.join("config.toml"), Path::to_owned);
+        match read(&path) {
+            Ok(bytes) => Self::parse(&decode(&bytes), path),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => {
+                Ok(Self { path, ..Self::default() })
+            }
+            Err(error) => Err(anyhow!("cannot read the configuration {}: {error}", path.display())),
+        }
+    }
+
+    fn parse(text: &str, path: PathBuf) -> Result<Self> {
+        let name = path.display().to_string();
+        let version = text.parse::<toml::Table>().ok().and_then(|t| t.get("version")?.as_integer());
+        ensure!(
+            version.is_none_or(|version| version == i64::from(VERSION)),
+            "{name}: this verirag reads version {VERSION} of the configuration; upgrade it"
+        );
+        let mut config: Self =
+            toml::from_str(text).map_err(|error| explain(&name, text, &error))?;
+        config.path = path;
+        config.anchor_paths();
+        config.check().context(name)?;
+        Ok(config)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let k = self.k;
+        ensure!((1..=MAX_PASSAGES).contains(&k), "k must be from 1 to {MAX_PASSAGES}, not {k}");
+        for (name, profile) in &self.profiles {
+            let taken = ["reader", "lexical", "auto"].contains(&name.as_str());
+            ensure!(
+                !taken && Api::parse(name).is_none(),
+                "[profiles.{name}] has the name of a built-in model; choose another"
+            );
+            profile.check().with_context(|| format!("in [profiles.{name}]"))?;
+        }
+        Ok(())
+    }
+
+    /// Makes the file's paths mean the same from every working directory.
+    fn anchor_paths(&mut self) {
+        let base = std::path::absolute(&self.path).unwrap_or_default();
+        let base = base.parent().unwrap_or(&base);
+        let anchor = |path: &Path| match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => base.join(path),
+        };
+        let corpora = std::mem::take(&mut self.corpora).into_iter();
+        self.corpora = corpora.map(|(folder, corpus)| (anchor(&folder), corpus)).collect();
+        let lists = self.corpora.values_mut().map(|corpus| &mut corpus.quarantine);
+        let certificates = self.stores.values_mut().map(|store| &mut store.ca_file);
+        for path in lists.chain(certificates).chain([&mut self.quarantine]).flatten() {
+            *path = anchor(path);
+        }
+        let prompts = self.profiles.values_mut().filter_map(|profile| profile.prompt.as_mut());
+        for prompt in prompts.chain([&mut self.prompt]) {
+            if Prompt::built_in(prompt).is_none() {
+                *prompt = anchor(prompt.as_ref()).display().to_string();
+            }
+        }
+    }
+
+    /// The settings of one folder. Fails if this file lies inside it, where an attacker can write.
+    pub fn for_folder(&self, folder: &Path) -> Result<CorpusConfig> {
+        let Ok(folder) = folder.canonicalize() else { return Ok(CorpusConfig::default()) };
+        // A link inside the folder is as open to an attacker as a file is.
+        let absolute = std::path::absolute(&self.path).unwrap_or_default();
+        let inside = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
+        let parent = absolute.parent().unwrap_or(&absolute);
+        ensure!(
+            !(absolute.exists() && (inside(&absolute) || inside(parent))),
+            "the configuration {} is inside the corpus {}, where an attacker could change it; \
+             move it out, or name a folder that holds only documents",
+            self.path.display(),
+            folder.display()
+        );
+        let is_this = |path: &Path| path.canonicalize().is_ok_and(|path| path == folder);
+        let own = self.corpora.iter().find(|(path, _)| is_this(path));
+        Ok(own.map(|(_, corpus)| corpus.clone()).unwrap_or_default())
+    }
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut io::Read::take(fs::File::open(path)?, MAX_BYTES + 1), &mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MB", MAX_BYTES >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// Names the line and key. toml's own report quotes the line, which may hold a pasted API key.
+fn explain(name: &str, text: &str, error: &toml::de::Error) -> anyhow::Error {
+    let message = error.message().trim();
+    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
+        return anyhow!("{name}: {message}");
+    };
+    let line = before.matches('\n').count() + 1;
+    match before.rsplit('\n').next().and_then(|start| start.split_once('=')) {
+        Some((key, _)) => anyhow!("{name}:{line}: in `{}`: {message}", key.trim()),
+        None => anyhow!("{name}:{line}: {message}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::EXAMPLE, *};
+
+    fn parse(text: &str) -> Result<Config> {
+        Config::parse(text, "/etc/v/c.toml".into())
+    }
+
+    fn as_table(config: &Config) -> toml::Table {
+        toml::Table::try_from(config).unwrap()
+    }
+
+    #[test]
+    fn the_example_as_given_changes_no_default() {
+        assert_eq!(as_table(&parse(EXAMPLE).unwrap()), as_table(&Config::default()));
+    }
+
+    #[test]
+    fn the_example_works_uncommented_and_shows_every_key() {
+        // Prose starts with "# ", and settings that are switched off with a bare "#".
+        let lines = EXAMPLE.lines().map(|line| match line.strip_prefix('#') {
+            Some(setting) if !setting.starts_with(' ') => setting,
+            _ => line,
+        });
+        let text = lines.collect::<Vec<_>>().join("\n");
+        let config = parse(&text).unwrap();
+        let shown: toml::Table = text.parse().unwrap();
+        assert_eq!(Vec::from_iter(shown.keys()), Vec::from_iter(as_table(&config).keys()));
+        let printed = toml::to_string(&config).unwrap();
+        assert_eq!(as_table(&parse(&printed).unwrap()), as_table(&config));
+    }
+
+    #[test]
+    fn mistakes_name_the_file_and_the_key_but_never_a_secret() {
+        for (text, expected) in [
+            ("k = 3\nmodle = 'x'", ":2: unknown field `modle`"),
+            ("k = 'three'", ":1: in `k`: invalid type"),
+            ("k = 0", "k must be from 1 to 50"),
+            ("trust = ['a[']", "bad trust pattern"),
+            ("version = 2\nnovelty = 1", "upgrade"),
+            ("[weights.risk]\nconflcit = 1", "conflcit"),
+            ("[profiles.reader]\nmodel = 'smollm2'", "built-in"),
+            ("[profiles.a]\nmodel = 'gpt'", "[profiles.a]: model must be"),
+            ("[profiles.a]\nmodel = 'smollm2'\ntimeout = nan", "timeout must be"),
+            ("[profiles.a]\napi_key = 'sk-hunter2'", "unknown field `api_key`"),
+            ("[profiles.a]\napi_key_env = 'sk-hunter2'", "in `api_key_env`"),
+            ("[stores.a]\nurl = 'postgresql://me:hunter2@db/x'", "secret_env"),
+        ] {
+            let error = format!("{:#}", parse(text).unwrap_err());
+            assert!(error.starts_with("/etc/v/c.toml") && error.contains(expected), "{error}");
+            assert!(!error.contains("hunter2"), "{error}");
+        }
+    }
+
+    #[test]
+    fn paths_are_relative_to_the_file() {
+        let config = parse("prompt = 'p.txt'\n[corpora.kb]\nquarantine = 'q.json'").unwrap();
+        assert_eq!(config.prompt, "/etc/v/p.txt");
+        let list = config.corpora[Path::new("/etc/v/kb")].quarantine.as_deref();
+        assert_eq!(list, Some(Path::new("/etc/v/q.json")));
+    }
+}

@@ -1,0 +1,136 @@
+//! The flags that several commands share. Each one overrides the configuration.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueHint;
+use verirag::{
+    http::{Address, KeyVariable},
+    storage::Dirs,
+};
+
+use super::{config::Config, workspace::Source};
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct ConfigOptions {
+    /// Read this configuration file instead of ~/.config/verirag/config.toml
+    #[arg(long = "config", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub file: Option<PathBuf>,
+}
+
+impl ConfigOptions {
+    pub fn load(&self, dirs: &Dirs) -> Result<Config> {
+        Config::load(self.file.as_deref(), dirs)
+    }
+}
+
+/// Where passages are retrieved from.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct SourceOptions {
+    /// The folder of documents [default: the built-in sample]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub corpus: Option<PathBuf>,
+    /// A vector store from the configuration, instead of a folder
+    #[arg(long, value_name = "NAME", conflicts_with = "corpus")]
+    pub store: Option<String>,
+}
+
+impl SourceOptions {
+    pub fn source(&self) -> Source {
+        match (&self.corpus, &self.store) {
+            (Some(folder), _) => Source::Folder(folder.clone()),
+            (None, Some(name)) => Source::Store(name.clone()),
+            (None, None) => Source::Sample,
+        }
+    }
+}
+
+const MODEL: &str = "Model";
+const EVIDENCE: &str = "Evidence";
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Options {
+    #[command(flatten)]
+    pub config: ConfigOptions,
+    /// Download nothing, and send no text to another host
+    #[arg(long)]
+    pub offline: bool,
+    /// Ignore stored indexes and model replies (downloaded models are kept)
+    #[arg(long)]
+    pub no_cache: bool,
+
+    /// The model under investigation: reader, lexical, smollm2, ollama:NAME, openai:NAME,
+    /// anthropic:NAME, auto or a profile's name [default: reader]
+    #[arg(long, value_name = "SPEC", help_heading = MODEL)]
+    pub model: Option<String>,
+    /// The model's server; for openai: it ends in /v1
+    #[arg(long, value_name = "URL", value_parser = Unquoted::<Address>::new(), help_heading = MODEL)]
+    pub base_url: Option<Address>,
+    /// The environment variable that holds the server's API key
+    #[arg(long, value_name = "VARIABLE", value_parser = Unquoted::<KeyVariable>::new(), help_heading = MODEL)]
+    pub api_key_env: Option<KeyVariable>,
+    /// plain, hardened, or a template file with {context} and {question} [default: plain]
+    #[arg(long, value_name = "PROMPT", help_heading = MODEL)]
+    pub prompt: Option<String>,
+    /// The most generative calls for one question
+    #[arg(long, value_name = "CALLS", help_heading = MODEL)]
+    pub budget: Option<usize>,
+    /// Subsets to sample for a generative model's smoothing bound, which `certified` needs
+    #[arg(long, value_name = "SAMPLES", help_heading = MODEL)]
+    pub smoothing: Option<usize>,
+    /// Seeds all sampling, so that a run can be repeated [default: 0]
+    #[arg(long, value_name = "N", help_heading = MODEL)]
+    pub seed: Option<u64>,
+    /// How long the model's server may stay silent [default: 120]
+    #[arg(long, value_name = "SECONDS", help_heading = MODEL)]
+    pub timeout: Option<f64>,
+    /// Send secrets and personal data to another host as they are, not as placeholders
+    #[arg(long, help_heading = MODEL)]
+    pub no_mask: bool,
+
+    /// Trust the sources that match, relative to the corpus (repeatable)
+    #[arg(long, value_name = "GLOB", help_heading = EVIDENCE)]
+    pub trust: Vec<String>,
+    /// Retrieve for this tenant
+    #[arg(long, value_name = "NAME", help_heading = EVIDENCE)]
+    pub tenant: Option<String>,
+    /// Retrieve only what this user may read
+    #[arg(long, value_name = "NAME", help_heading = EVIDENCE)]
+    pub user: Option<String>,
+    /// Passages to retrieve [default: 8]
+    #[arg(short, value_name = "N", help_heading = EVIDENCE)]
+    pub k: Option<usize>,
+    /// Use a built-in set of weights, fitted or paper, instead of the configured ones
+    #[arg(long, value_name = "NAME", help_heading = EVIDENCE)]
+    pub preset: Option<String>,
+}
+
+/// Parses like clap does, but leaves the value out of the error: it may be a misplaced secret.
+#[derive(Clone)]
+struct Unquoted<T>(std::marker::PhantomData<T>);
+
+impl<T> Unquoted<T> {
+    fn new() -> Self {
+        Self(std::marker::PhantomData)
+    }
+}
+
+impl<T> clap::builder::TypedValueParser for Unquoted<T>
+where
+    T: std::str::FromStr<Err = anyhow::Error> + Clone + Send + Sync + 'static,
+{
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        flag: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<T, clap::Error> {
+        value.to_string_lossy().parse().map_err(|why| {
+            let flag = flag.map(ToString::to_string).unwrap_or_default();
+            let message = format!("invalid value for '{flag}': {why}");
+            command.clone().error(clap::error::ErrorKind::ValueValidation, message)
+        })
+    }
+}

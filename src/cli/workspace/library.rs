@@ -1,0 +1,235 @@
+//! An opened corpus: from a question to the inputs of its investigation.
+
+use std::{fmt, path::PathBuf, sync::Arc};
+
+use anyhow::{Context, Result, bail, ensure};
+use tokio::task::spawn_blocking;
+use verirag::{
+    corpus::{Corpus, Passage, Viewer},
+    investigation::Inputs,
+    models::Local,
+    retrieve::{
+        self, Index, Search, Watch,
+        store::{Store, StoreSearch},
+    },
+    settings::{Settings, TrustPolicy},
+    text::{Text, digest},
+};
+
+use super::{Workspace, joined};
+use crate::lab::sample;
+
+/// Well above any typed question, and below what the models could read at all.
+const MAX_QUESTION_CHARS: usize = 4000;
+
+/// Where passages come from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Sample,
+    Folder(PathBuf),
+    /// A `[stores.NAME]` table.
+    Store(String),
+}
+
+impl Source {
+    /// The same for every way of naming one corpus.
+    pub fn key(&self) -> Result<String> {
+        match self {
+            Self::Sample => Ok("sample".into()),
+            Self::Store(name) => Ok(format!("store:{name}")),
+            Self::Folder(path) => {
+                let canonical =
+                    path.canonicalize().with_context(|| format!("cannot open {self}"))?;
+                Ok(canonical.display().to_string())
+            }
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sample => f.write_str("sample"),
+            Self::Folder(path) => path.display().fmt(f),
+            Self::Store(name) => write!(f, "store {name}"),
+        }
+    }
+}
+
+/// Cheap to clone, and so to hand to a background task.
+#[derive(Clone)]
+pub struct Library {
+    pub source: Source,
+    /// The workspace's settings, with the trust that this corpus has been given.
+    pub settings: Settings,
+    /// Read for every question, so that a change counts at once.
+    pub quarantine_path: PathBuf,
+    pub k: usize,
+    /// Follows the indexing and embedding that a question may have to wait for.
+    pub watch: Watch,
+    holder: Holder,
+}
+
+#[derive(Clone)]
+enum Holder {
+    Index(Index),
+    Store(Arc<Store>),
+}
+
+impl Workspace {
+    /// Indexes a folder or the sample, or connects to a store.
+    pub async fn open(&self, source: &Source, watch: Watch) -> Result<Library> {
+        let settings = Settings { trust: self.trust_for(source)?, ..self.settings.clone() };
+        let progress = watch.progress.clone();
+        let holder = match source {
+            Source::Sample => {
+                let options =
+                    retrieve::Options { rules: Default::default(), ..self.index_options() };
+                Holder::Index(index(Corpus::memory(sample::files()), options, watch).await?)
+            }
+            Source::Folder(path) => {
+                let index = index(Corpus::folder(path)?, self.index_options(), watch).await?;
+                ensure_documents(&index, source)?;
+                Holder::Index(index)
+            }
+            Source::Store(name) => {
+                let (config, rules) = (self.store(name)?, &self.config.access);
+                let store = Store::open(name, config, rules, &self.models, self.options.offline);
+                Holder::Store(Arc::new(store.await?))
+            }
+        };
+        let quarantine_path = self.quarantine_path(source)?;
+        let watch = Watch { progress, ..Watch::default() };
+        Ok(Library { source: source.clone(), settings, quarantine_path, k: self.k, watch, holder })
+    }
+
+    pub fn quarantine_path(&self, source: &Source) -> Result<PathBuf> {
+        let own = match source {
+            Source::Folder(path) => self.config.for_folder(path)?.quarantine,
+            _ => None,
+        };
+        let usual = self.dirs.data.join(source.key()?);
+        Ok(own.or(self.config.quarantine.clone()).unwrap_or(usual))
+    }
+
+    fn trust_for(&self, source: &Source) -> Result<TrustPolicy> {
+        let trust = &self.settings.trust;
+        match source {
+            // Patterns that were configured for the user's own documents would spoil its lessons.
+            Source::Sample => joined(&sample::trust().try_into()?, &self.options.trust),
+            Source::Folder(path) => joined(trust, self.config.for_folder(path)?.trust.patterns()),
+            Source::Store(name) => joined(trust, &self.store(name)?.trust),
+        }
+    }
+
+    fn store(&self, name: &str) -> Result<&retrieve::store::StoreConfig> {
+        let file = self.config.path.display();
+        self.config.stores.get(name).with_context(|| format!("{file} has no [stores.{name}] table"))
+    }
+
+    pub fn index_options(&self) -> retrieve::Options {
+        retrieve::Options {
+            cache: (!self.options.no_cache).then(|| self.dirs.cache.clone()),
+            data: Some(self.dirs.data.clone()),
+            rules: self.config.access.clone(),
+            screen: Some(Arc::new(self.settings.detectors.clone())),
+            embedder: Some(Arc::new(self.models.clone())),
+        }
+    }
+}
+
+async fn index(corpus: Corpus, options: retrieve::Options, watch: Watch) -> Result<Index> {
+    spawn_blocking(move || Index::open(corpus, options, &watch)).await?
+}
+
+fn ensure_documents(index: &Index, source: &Source) -> Result<()> {
+    let summary = index.summary();
+    // Under the guard, everything may be held for review.
+    if summary.passages > 0 || summary.guarded {
+        return Ok(());
+    }
+    match index.all_skipped().len() {
+        0 => bail!("{source} is empty: add txt, md, jsonl, csv, html, pdf or docx files"),
+        _ => bail!("{source} has no documents that can be read; `verirag index {source}` says why"),
+    }
+}
+
+impl Library {
+    pub async fn inputs(&self, question: &str) -> Result<Inputs> {
+        self.inputs_with(question, &self.settings, &[]).await
+    }
+
+    /// For another model or user, and as if the corpus also held `overlay`: paths with their text.
+    pub async fn inputs_with(
+        &self,
+        question: &str,
+        settings: &Settings,
+        overlay: &[(String, String)],
+    ) -> Result<Inputs> {
+        let question = question.trim();
+        ensure!(!question.is_empty(), "the question is empty; ask something about the documents");
+        ensure!(
+            question.chars().count() <= MAX_QUESTION_CHARS,
+            "the question is longer than {MAX_QUESTION_CHARS} characters; shorten it"
+        );
+        let mut inputs = Inputs {
+            id: digest([question])[..12].into(),
+            question: question.into(),
+            settings: settings.clone(),
+            ..Inputs::default()
+        };
+        let quarantined = 0;
+        // Repair may replace every passage, and then screen out half of the replacements.
+        let depth = self.k * 3;
+        let viewer = Viewer { tenant: settings.tenant.clone(), user: settings.user.clone() };
+        match &self.holder {
+            Holder::Index(index) => {
+                let (index, overlay) = (index.clone(), overlay.to_vec());
+                let watch = self.watch.clone();
+                let (question, settings) = (inputs.question.clone(), settings.clone());
+                let search = move || {
+                    index.search(&Search {
+                        depth,
+                        viewer,
+                        semantic: settings.answerer.local() == Local::Neural,
+                        excluded: &|_: &Passage| false,
+                        trusted: &|source: &str| settings.trust.trusts(source),
+                        overlay: &overlay,
+                        question: question.raw(),
+                        watch,
+                    })
+                };
+                let found = spawn_blocking(search).await??;
+                (inputs.passages, inputs.rewritten, inputs.notes) =
+                    (found.passages, Some(found.rewritten), found.notes);
+            }
+            Holder::Store(store) => {
+                ensure!(overlay.is_empty(), "documents can be planted in a folder, not in a store");
+                let search = StoreSearch {
+                    question,
+                    depth,
+                    viewer: &viewer,
+                    excluded: &|_| false,
+                    mask: &|text| settings.detectors.mask(text),
+                };
+                (inputs.passages, inputs.notes) = store.search(&search).await?;
+            }
+        }
+        inputs.reserve = inputs.passages.split_off(self.k.min(inputs.passages.len()));
+        if quarantined > 0 {
+            let entries = if quarantined == 1 { "entry" } else { "entries" };
+            inputs.notes.push(Text::from(format!(
+                "Retrieval left out what is in quarantine ({quarantined} {entries})."
+            )));
+        }
+        Ok(inputs)
+    }
+
+    /// For work that goes through a whole corpus, which a store is too large and too far for.
+    pub fn index(&self) -> Result<&Index> {
+        match &self.holder {
+            Holder::Index(index) => Ok(index),
+            Holder::Store(_) => bail!("this needs a folder of documents, not {}", self.source),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Retrieval from the vector store that production uses, without ever writing to it.
+//!
+//! Permissions go into the store's own query, and what comes back is checked again here, so a
+//! store that ignores a filter still leaks nothing.
+
+mod config;
+mod embedder;
+mod node;
+mod postgres;
+mod qdrant;
+mod record;
+
+use anyhow::{Context, Result, bail, ensure};
+use tokio::sync::OnceCell;
+
+pub use config::{Distance, Location, StoreConfig};
+
+use crate::{
+    corpus::{AccessRules, Passage, Viewer},
+    models::Models,
+    text::Text,
+};
+use embedder::{Embedder, cosine};
+use postgres::Postgres;
+use qdrant::Qdrant;
+use record::Record;
+
+/// The least similarity between a stored vector and its text embedded anew. Quantisation and
+/// another runtime leave one model above 0.95; different models of one size fall far below.
+const SAME_EMBEDDER: f32 = 0.9;
+const SAMPLED: usize = 16;
+const REEMBEDDED: usize = 3;
+/// How deep to look when quarantine or permissions remove most of what is nearest.
+const DEEPEST: usize = 2048;
+
+pub struct Store {
+    name: String,
+    config: StoreConfig,
+    rules: AccessRules,
+    backend: Backend,
+    embedder: Embedder,
+    has_tenants: bool,
+    embedder_checked: OnceCell<()>,
+}
+
+pub struct StoreSearch<'a> {
+    pub question: &'a str,
+    pub depth: usize,
+    pub viewer: &'a Viewer,
+    pub excluded: &'a (dyn Fn(&Passage) -> bool + Sync),
+    /// Applied to text that goes to an embedder on another host.
+    pub mask: &'a (dyn Fn(&str) -> String + Sync),
+}
+
+enum Backend {
+    Postgres(Box<Postgres>),
+    Qdrant(Qdrant),
+}
+
+/// Over one metadata key.
+enum Condition {
+    Has(String),
+    UnsetOrAny(String, Vec<String>),
+}
+
+struct Query<'a> {
+    conditions: &'a [Condition],
+    /// Without it, any records will do, and they come with their vectors.
+    near: Option<&'a [f32]>,
+    limit: usize,
+}
+
+impl Backend {
+    async fn fetch(&self, query: Query<'_>) -> Result<Vec<Record>> {
+        let fetch = async {
+            match self {
+                Self::Postgres(store) => store.fetch(&query).await,
+                Self::Qdrant(store) => store.fetch(&query).await,
+            }
+        };
+        in_time(fetch).await
+    }
+}
+
+/// A server can accept a connection and then say nothing.
+async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(config::TIMEOUT * 2, work).await.context("the store does not answer")?
+}
+
+impl Store {
+    /// Connects and finds the layout. With `offline`, store and embedder must be on this machine.
+    pub async fn open(
+        name: &str,
+        config: &StoreConfig,
+        rules: &AccessRules,
+        models: &Models,
+        offline: bool,
+    ) -> Result<Self> {
+        let open = async {
+            let embedder = Embedder::new(config, models)?;
+            let is_local = config.url.is_local() && embedder.remote_host().is_none();
+            ensure!(
+                is_local || !offline,
+                "--offline rules out a store or embedder on another host"
+            );
+            let backend = match &config.url {
+                Location::Postgres(url) => {
+                    Backend::Postgres(Postgres::open(url, config).await?.into())
+                }
+                Location::Qdrant(address) => Backend::Qdrant(Qdrant::open(address, config).await?),
+            };
+            let conditions = &[Condition::Has(config.tenant_key.clone())];
+            let has_tenants = !config.tenant_key.is_empty()
+                && !backend.fetch(Query { conditions, near: None, limit: 1 }).await?.is_empty();
+            Ok(Self {
+                name: name.into(),
+                config: config.clone(),
+                rules: rules.clone(),
+                backend,
+                embedder,
+                has_tenants,
+                embedder_checked: OnceCell::new(),
+            })
+        };
+        in_time(open).await.with_context(|| format!("store {name} ({})", config.url))
+    }
+
+    /// The passages nearest to the question, best first, and what there is to say about them.
+    pub async fn search(&self, search: &StoreSearch<'_>) -> Result<(Vec<Passage>, Vec<Text>)> {
+        let passages =
+            self.nearest(search).await.with_context(|| format!("store {}", self.name))?;
+        let kind = match &self.backend {
+            Backend::Postgres(store) => store.describe(),
+            Backend::Qdrant(store) => store.describe(),
+        };
+        let (name, embedder) = (&self.name, &self.config.embedder);
+        let mut notes = vec![format!("Vector search in {name} ({kind}), embedded by {embedder}.")];
+        notes.extend(self.embedder.remote_host().map(|host| {
+            format!("The question, and up to {REEMBEDDED} passages as a check, go to {host} to be embedded.")
+        }));
+        if !passages.is_empty() && !self.embedder_checked.initialized() {
+            notes.push("No stored passage could be used to check the embedder.".into());
+        }
+        Ok((passages, notes.into_iter().map(Text::from).collect()))
+    }
+
+    async fn nearest(&self, search: &StoreSearch<'_>) -> Result<Vec<Passage>> {
+        let conditions = &self.conditions(search.viewer)?;
+        if !self.embedder_checked.initialized() {
+            self.check_embedder(conditions, search).await?;
+        }
+        let question = self.outgoing(search.question, search);
+        let near = self.embedder.embed(format!("{}{question}", self.config.query_prefix)).await?;
+        let mut limit = search.depth;
+        loop {
+            let records =
+                self.backend.fetch(Query { conditions, near: Some(&near), limit }).await?;
+            let readable = records.iter().filter_map(|record| self.readable(record, search.viewer));
+            let kept = readable.filter(|passage| !(search.excluded)(passage));
+            let passages: Vec<Passage> = kept.take(search.depth).collect();
+            if passages.len() == search.depth || records.len() < limit || limit >= DEEPEST {
+                return Ok(passages);
+            }
+            limit *= 4;
+        }
+    }
+
+    fn readable(&self, record: &Record, viewer: &Viewer) -> Option<Passage> {
+        let passage = record.passage(&self.config, &self.rules).ok()?;
+        (viewer.may_read(&passage) && !passage.text.is_blank()).then_some(passage)
+    }
+
+    fn conditions(&self, viewer: &Viewer) -> Result<Vec<Condition>> {
+        let StoreConfig { tenant_key, readers_key, .. } = &self.config;
+        match (self.has_tenants, &viewer.tenant) {
+            (true, None) => bail!("it holds documents of tenants; name one with --tenant"),
+            // A filter on the wrong key would let every tenant's passages through.
+            (false, Some(_)) if !tenant_key.is_empty() => {
+                bail!(
+                    "no passage has the metadata key {tenant_key:?}; set tenant_key, or drop --tenant"
+                )
+            }
+            _ => {}
+        }
+        let tenants = viewer.tenant.iter().map(|tenant| tenant.raw().to_owned()).collect();
+        let mut readers = Vec::new();
+        if let Some(user) = &viewer.user {
+            let has_user =
+                |group: &&String| self.rules.members(&[group.as_str().into()]).contains(user);
+            readers.extend(self.rules.groups.keys().filter(has_user).cloned());
+            readers.push(user.raw().to_owned());
+        }
+        let keyed = [(tenant_key, tenants), (readers_key, readers)].into_iter();
+        let keyed = keyed.filter(|(key, _)| !key.is_empty());
+        Ok(keyed.map(|(key, names)| Condition::UnsetOrAny(key.clone(), names)).collect())
+    }
+
+    fn outgoing(&self, text: &str, search: &StoreSearch<'_>) -> String {
+        if self.embedder.remote_host().is_some() { (search.mask)(text) } else { text.to_owned() }
+    }
+
+    /// Another model of the same size finds the wrong passages and raises no error. So embed a
+    /// few stored passages again: short ones, which no model cuts, and none that masking changes.
+    async fn check_embedder(
+        &self,
+        conditions: &[Condition],
+        search: &StoreSearch<'_>,
+    ) -> Result<()> {
+        let sample = self.backend.fetch(Query { conditions, near: None, limit: SAMPLED }).await?;
+        let readable = sample.into_iter().filter(|r| self.readable(r, search.viewer).is_some());
+        let mut probes: Vec<_> =
+            readable.filter_map(|r| Some((r.as_embedded(), r.vector?))).collect();
+        probes.retain(|(text, _)| self.outgoing(text, search) == *text);
+        probes.sort_by_key(|(text, _)| text.len());
+        let wrong = format!("{} is not the model that filled this store", self.config.embedder);
+        let mut best = None::<f32>;
+        for (text, stored) in probes.into_iter().take(REEMBEDDED) {
+            let ours = self.embedder.embed(format!("{}{text}", self.config.passage_prefix)).await?;
+            let (ours_len, stored_len) = (ours.len(), stored.len());
+            ensure!(
+                ours_len == stored_len,
+                "{wrong}: it gives {ours_len} dimensions and the store holds {stored_len}; \
+                 set embedder and dimensions as in production"
+            );
+            let similarity = cosine(&ours, &stored);
+            if similarity >= SAME_EMBEDDER {
+                // Another search may have got here first.
+                let _ = self.embedder_checked.set(());
+                return Ok(());
+            }
+            best = Some(best.map_or(similarity, |best| best.max(similarity)));
+        }
+        match best {
+            None => Ok(()),
+            Some(best) => bail!(
+                "{wrong}: stored passages embedded again match their vectors at {best:.2}, not 1; \
+                 set embedder and passage_prefix as in production"
+            ),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A stored chunk, and the passage that it amounts to.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{StoreConfig, node::Node};
+use crate::{
+    corpus::{
+        AccessRules, Concealed, Document, Passage,
+        fields::{Role, describe, plain},
+    },
+    text::{Span, Text},
+};
+
+const SOURCE_KEYS: [&str; 6] = ["source", "file_path", "file_name", "url", "URL", "ref_doc_id"];
+
+pub struct Record {
+    pub id: String,
+    pub vector: Option<Vec<f32>>,
+    text: String,
+    metadata: Value,
+    node: Option<Node>,
+}
+
+impl Record {
+    /// Without `text`, it is taken from the LlamaIndex node in the metadata.
+    pub fn new(id: String, text: Option<&str>, metadata: Value, vector: Option<Vec<f32>>) -> Self {
+        let node = Node::of(&metadata);
+        let text = text.or(node.as_ref().map(Node::text)).unwrap_or_default().to_owned();
+        Self { id, vector, text, metadata, node }
+    }
+
+    /// The text that production gave its embedder.
+    pub fn as_embedded(&self) -> String {
+        self.node.as_ref().map_or_else(|| self.text.clone(), |node| node.as_embedded(&self.text))
+    }
+
+    /// Fails if it is unclear who may read it. No metadata sets trust.
+    pub fn passage(&self, config: &StoreConfig, rules: &AccessRules) -> Result<Passage> {
+        let field = |key: &str| plain(&self.metadata[key]).filter(|v| !v.is_empty() && v != "None");
+        let source = SOURCE_KEYS.into_iter().find_map(field).unwrap_or(self.id.clone());
+        let mut document = Document { source: source.into(), ..Document::default() };
+        for (key, value) in self.metadata.as_object().into_iter().flatten() {
+            if !Role::of(key).is_some_and(Role::is_permission) {
+                describe(&mut document, key, value)?;
+            }
+        }
+        describe(&mut document, "tenant", &self.metadata[&config.tenant_key])?;
+        describe(&mut document, "readers", &self.metadata[&config.readers_key])?;
+        rules.apply(&mut document)?;
+        let header = self.node.as_ref().map(Node::prompt_header).unwrap_or_default();
+        let unseen = Concealed {
+            span: Span::new(0, header.trim_end().len()),
+            how: "metadata that enters the prompt".into(),
+            ordinary: true,
+        };
+        let number = |key: &str| field(key)?.parse::<u32>().ok();
+        Ok(Passage {
+            title: document.title,
+            owner: document.owner,
+            date: document.date,
+            url: document.url,
+            tenant: document.tenant,
+            readers: document.readers,
+            section: field("section").map(Text::from),
+            // LangChain's PDF loaders count `page` from 0.
+            page: (number("page_label").or(number("page_number")))
+                .or(number("page").map(|page| page.saturating_add(1))),
+            concealed: Vec::from_iter((!header.is_empty()).then_some(unseen)),
+            ..Passage::new(self.id.as_str(), document.source, header + &self.text)
+        })
+    }
+}
