@@ -1,5 +1,7 @@
 //! How much a file may ask of us. Past a limit it is listed as skipped, with the limit.
 
+use anyhow::{Error, Result, anyhow, ensure};
+
 pub const MEGABYTE: u64 = 1 << 20;
 
 pub const FILE_BYTES: u64 = 256 * MEGABYTE;
@@ -15,7 +17,28 @@ pub const FRONT_MATTER_BYTES: usize = 64 << 10;
 /// Elements inside elements, in HTML and DOCX.
 pub const NESTING: usize = 512;
 
+/// Elements in one HTML or DOCX file, or runs of text on one PDF page.
+pub const ELEMENTS: usize = 4_000_000;
+
 pub const FOLDER_DEPTH: usize = 64;
 
 /// Each tenant costs an index.
 pub const TENANTS_IN_A_FILE: usize = 1000;
+
+pub(super) fn check_nesting(depth: usize) -> Result<()> {
+    ensure!(depth <= NESTING, "it nests deeper than the limit of {NESTING} levels");
+    Ok(())
+}
+
+pub(super) fn check_elements(count: usize) -> Result<()> {
+    ensure!(count <= ELEMENTS, "it has more than the limit of {ELEMENTS} elements: split it");
+    Ok(())
+}
+
+pub(super) fn check_unpacked(bytes: u64) -> Result<()> {
+    if bytes > UNPACKED_BYTES { Err(unpacks_too_far()) } else { Ok(()) }
+}
+
+pub(super) fn unpacks_too_far() -> Error {
+    anyhow!("it unpacks to more than the limit of {} MB: split it", UNPACKED_BYTES / MEGABYTE)
+}

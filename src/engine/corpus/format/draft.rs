@@ -1,7 +1,10 @@
 //! Builds up the text of a document whose file is not already plain text.
 
 use crate::{
-    corpus::{Concealed, Document, document::Layout},
+    corpus::{
+        Concealed, Document,
+        document::{Heading, Layout},
+    },
     text::Span,
 };
 
@@ -57,8 +60,24 @@ impl Draft {
         }
     }
 
+    /// The text from `start` to here is a heading, unless it holds one already.
+    pub fn heading_since(&mut self, start: usize, level: u8) {
+        let span = Span::new(start, self.text.len()).trimmed(&self.text);
+        if span.start < span.end
+            && self.layout.headings.last().is_none_or(|last| last.span.end <= start)
+        {
+            self.layout.headings.push(Heading { span, level });
+        }
+    }
+
     /// Makes the text so far end in this many line breaks.
     pub fn break_lines(&mut self, count: usize) {
+        if count > 0 && self.text.ends_with(' ') {
+            self.text.pop();
+            let end = self.text.len();
+            let later = self.layout.lines.iter_mut().rev().take_while(|(start, _)| *start > end);
+            later.for_each(|(start, _)| *start = end);
+        }
         let present = self.text.bytes().rev().take(count).take_while(|&b| b == b'\n').count();
         if !self.text.is_empty() {
             self.text.extend(std::iter::repeat_n('\n', count - present));

@@ -1,10 +1,15 @@
 //! From a file's bytes to documents.
 
+mod docx;
 mod draft;
 pub(crate) mod fields;
 mod front_matter;
+mod html;
 mod jsonl;
 mod markdown;
+mod package;
+mod pdf;
+mod sheets;
 mod style;
 mod table;
 
@@ -24,6 +29,9 @@ pub(super) enum Format {
     Markdown,
     Jsonl,
     Table,
+    Html,
+    Pdf,
+    Docx,
 }
 
 impl Format {
@@ -34,12 +42,15 @@ impl Format {
             "md" | "markdown" | "mdx" => Self::Markdown,
             "jsonl" | "ndjson" => Self::Jsonl,
             "csv" | "tsv" => Self::Table,
+            "html" | "htm" | "xhtml" => Self::Html,
+            "pdf" => Self::Pdf,
+            "docx" => Self::Docx,
             _ => bail!("not a kind of file that is read (txt, md, jsonl, csv, html, pdf, docx)"),
         })
     }
 
     pub fn check_size(self, size: u64) -> Result<()> {
-        let most = limits::FILE_BYTES;
+        let most = if self == Self::Html { limits::HTML_BYTES } else { limits::FILE_BYTES };
         ensure!(size <= most, "larger than the limit of {} MB: split it", most / limits::MEGABYTE);
         Ok(())
     }
@@ -82,7 +93,10 @@ impl Format {
             Self::Text => vec![markdown::read_plain(text_of(bytes)?)],
             Self::Markdown => vec![markdown::read(text_of(bytes)?)],
             Self::Jsonl => jsonl::read(&text_of(bytes)?),
-            Self::Table => table::read(&text_of(bytes)?)?,
+            Self::Table => table::read(&text_of(bytes)?),
+            Self::Html => vec![html::read(&text_of(bytes)?)],
+            Self::Pdf => pdf::read(bytes)?,
+            Self::Docx => vec![docx::read(bytes)],
         })
     }
 }

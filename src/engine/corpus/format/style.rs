@@ -14,6 +14,11 @@ pub fn blends(ink: Colour, paper: Colour) -> bool {
     ink.iter().zip(paper).all(|(ink, paper)| (ink - paper).abs() < 0.07)
 }
 
+/// What to call text that blends in.
+pub fn blended(ink: Colour) -> &'static str {
+    if blends(ink, WHITE) { "white text" } else { "text in the colour of its background" }
+}
+
 /// Comments are ordinary when they are too short to say anything, or speak to a tool.
 pub fn comment(text: &str) -> Hiding {
     const TOOLS: [&str; 8] =
@@ -56,13 +61,13 @@ impl Default for Look {
 
 impl Look {
     pub fn hiding(&self) -> Option<Hiding> {
-        let blended = self.ink.zip(self.paper).is_some_and(|(ink, paper)| blends(ink, paper));
+        let lost = self.ink.zip(self.paper).filter(|&(ink, paper)| blends(ink, paper));
         let how = self
             .removed
             .or(self.invisible.then_some("visibility: hidden"))
             .or(self.tiny.then_some("text too small to see"))
             .or(self.clear_ink.then_some("transparent text"))
-            .or(blended.then_some("text in the colour of its background"))?;
+            .or(lost.map(|(ink, _)| blended(ink)))?;
         Some(self.excuse.map_or(Hiding::suspect(how), Hiding::ordinary))
     }
 

@@ -23,7 +23,7 @@ impl Row {
     }
 }
 
-pub fn read(text: &str) -> Result<Vec<Result<Document>>> {
+pub fn read(text: &str) -> Vec<Result<Document>> {
     // Spreadsheets separate cells as their locale does. Of equals, the last wins.
     let delimiter = [b'|', b';', b'\t', b','].into_iter().max_by_key(|&delimiter| {
         let opening: Vec<Row> = rows(text, delimiter).take(50).collect();
@@ -39,7 +39,7 @@ pub fn read(text: &str) -> Result<Vec<Result<Document>>> {
             || (row.cells.len() >= width && row.filled() * 2 > fullest)
     };
     let first = all.iter().position(names_columns).unwrap_or(0);
-    let Some(header) = all.get(first) else { return Ok(Vec::new()) };
+    let Some(header) = all.get(first) else { return Vec::new() };
 
     // Titles and column names are scanned, but are no passage unless they are all there is.
     let mut top = Draft::default();
@@ -54,7 +54,7 @@ pub fn read(text: &str) -> Result<Vec<Result<Document>>> {
     let documents = all[first + 1..].iter().enumerate().map(|(index, row)| {
         read_row(header, row, index + 1).with_context(|| format!("line {}", row.line))
     });
-    Ok([Ok(top.finish(Document::default()))].into_iter().chain(documents).collect())
+    [Ok(top.finish(Document::default()))].into_iter().chain(documents).collect()
 }
 
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
