@@ -9,7 +9,7 @@ use crate::text::Text;
 impl Provenance {
     /// Each edge with the ids of its ends.
     fn links(&self) -> impl Iterator<Item = (&str, &str, &Edge)> {
-        let id = |at| self.graph[at].id.as_str();
+        let id = |at: petgraph::graph::NodeIndex| self.graph[at].id.as_str();
         self.graph.edge_references().map(move |e| (id(e.source()), id(e.target()), e.weight()))
     }
 

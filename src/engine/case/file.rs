@@ -1,0 +1,246 @@
+//! The case file: one investigation with all its evidence, to be opened anywhere.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::{
+    Mask,
+    keys::{Keys, Signature},
+    quarantine::Stamp,
+    replies::{self, Replies},
+    stored::{self, Format},
+};
+use crate::{
+    findings::{Findings, Verdict},
+    investigation::{Inputs, MAX_PASSAGES, derive},
+    models::{Outcome, Results},
+    settings::Settings,
+    text::Text,
+};
+
+const FORMAT: Format = Format { name: "verirag-case", version: 1, noun: "case" };
+
+/// The release whose `derive` this is. Another may reach other findings from the same evidence.
+pub const METHOD: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Case {
+    pub saved: Timestamp,
+    pub method: Text,
+    /// Secrets and personal data were replaced by placeholders, for good.
+    pub masked: bool,
+    /// The folder or store that the passages came from, as a name only: it is never opened unasked.
+    pub corpus: Option<Text>,
+    pub notes: Vec<Note>,
+    /// Kept beside the evidence, so that a later release shows what the signer saw.
+    pub findings: Findings,
+    pub inputs: Inputs,
+    /// SHA-256 of each passage's text as it stands here, by id.
+    pub(super) hashes: BTreeMap<Text, String>,
+    pub(super) replies: Replies,
+    #[serde(default, skip_serializing)]
+    pub(super) signature: Option<Signature>,
+    /// Of the file as it was read, unknown fields included.
+    #[serde(skip)]
+    pub(super) digest: [u8; 32],
+}
+
+/// What an analyst wrote on a case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub text: Text,
+    #[serde(flatten)]
+    pub stamp: Stamp,
+}
+
+impl Note {
+    pub fn now(text: &str) -> Self {
+        Self { text: text.into(), stamp: Stamp::now(None) }
+    }
+}
+
+/// What goes into a case beside the evidence. By default it is masked.
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub notes: Vec<Note>,
+    pub corpus: Option<Text>,
+    pub reveal: bool,
+}
+
+impl Case {
+    /// Makes no model call, but derives once for each repair: keep it off the drawing thread.
+    pub fn new(inputs: &Inputs, results: &Results, details: Details) -> Self {
+        let Details { mut notes, corpus, reveal } = details;
+        let original = derive(inputs, results).findings;
+        let mut mask = Mask::new(&inputs.settings.detectors);
+        let calls = replies::worth_keeping(inputs, results, &original);
+        if !reveal {
+            mask = Mask::of(&original, &inputs.settings.detectors);
+            inputs.reserve.iter().for_each(|passage| mask.learn_passage(passage));
+            let others = notes.iter().map(|note| &note.text).chain(&inputs.settings.user);
+            others.chain(replies::texts(&calls)).for_each(|text| mask.learn(text.raw()));
+        }
+        notes.iter_mut().for_each(|note| note.text = mask.text(&note.text));
+        // The findings are derived from the masked evidence, so that anyone can do so again.
+        let inputs = mask.inputs(inputs);
+        let replies = Replies::record(&calls, &mask);
+        let findings = derive(&inputs, &replies.results()).findings;
+        if conclusions(&findings) != conclusions(&original) {
+            let harmful = original.passages.iter().filter(|found| found.harmful).count();
+            let text = format!(
+                "Masking changed the result. With the secrets in place the verdict was {}, with \
+                 {harmful} harmful passages.",
+                original.certificate.verdict.name()
+            );
+            notes.push(Note { text: text.into(), stamp: Stamp::now(Some("verirag")) });
+        }
+        Self {
+            saved: stored::now(),
+            method: METHOD.into(),
+            masked: !reveal,
+            corpus,
+            notes,
+            findings,
+            hashes: hashes(&inputs),
+            inputs,
+            replies,
+            signature: None,
+            digest: [0; 32],
+        }
+    }
+
+    /// Signs the case and writes it, whole or not at all.
+    pub fn save(&self, path: &Path, keys: &Keys, overwrite: bool) -> Result<()> {
+        let content = FORMAT.label(self);
+        // Through text, so that numbers are signed as a reader will parse them.
+        let value = serde_json::from_str(&serde_json::to_string(&content)?)?;
+        let signed = Signed { content, signature: keys.sign(&content_digest(&value))? };
+        stored::write(path, &serde_json::to_string(&signed)?, overwrite)
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let read = || Self::parse(&fs::read(path)?);
+        read().with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let mut value = FORMAT.parse(bytes)?;
+        let digest = content_digest(&value);
+        // Another release has other weights. The stored findings do not need them.
+        if value["method"] != METHOD
+            && let Some(settings) = value.pointer_mut("/inputs/settings")
+        {
+            *settings = readable_settings(settings);
+        }
+        let case: Self = serde_json::from_value(value).context("the case is damaged")?;
+        let longest = case.inputs.passages.len().max(case.findings.passages.len());
+        ensure!(longest <= MAX_PASSAGES, "the case has more than {MAX_PASSAGES} passages");
+        Ok(Self { digest, ..case })
+    }
+
+    /// Whether a file that begins so is one of ours, even if it is cut short.
+    pub(super) fn starts(text: &str) -> bool {
+        let start: String = text.chars().filter(|c| !c.is_whitespace()).take(32).collect();
+        start.starts_with("{\"format\":\"verirag-")
+    }
+
+    pub(super) fn is(value: &Value) -> bool {
+        value["format"] == FORMAT.name
+    }
+
+    /// The recorded model replies.
+    pub fn results(&self) -> Results {
+        self.replies.results()
+    }
+
+    /// The stored findings while `inputs` are the case's own. After a toggle, what the recorded
+    /// replies allow: a call that was not recorded fails, and none is ever made.
+    pub fn findings_for(&self, inputs: &Inputs) -> Findings {
+        if *inputs == self.inputs && self.findings.certificate.verdict != Verdict::Pending {
+            return self.findings.clone();
+        }
+        let mut results = self.results();
+        loop {
+            let derived = derive(inputs, &results);
+            let known = results.len();
+            let why =
+                "the case holds no reply for this; `verirag investigate CASE` asks a model again";
+            for call in &derived.wanted {
+                results.entry(call.key()).or_insert(Outcome::Failed(why.into()));
+            }
+            if results.len() == known {
+                return derived.findings;
+            }
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Signed<T> {
+    #[serde(flatten)]
+    content: T,
+    signature: Signature,
+}
+
+fn conclusions(findings: &Findings) -> (Verdict, Vec<(bool, bool)>) {
+    let judged = findings.passages.iter().map(|found| (found.harmful, found.culprit));
+    (findings.certificate.verdict, judged.collect())
+}
+
+pub(super) fn hashes(inputs: &Inputs) -> BTreeMap<Text, String> {
+    let passages = inputs.passages.iter().chain(&inputs.reserve);
+    passages.map(|p| (p.id.clone(), hex::encode(Sha256::digest(p.text.raw())))).collect()
+}
+
+/// Each stored setting that this release understands, and the default for the others.
+fn readable_settings(stored: &Value) -> Value {
+    let mut settings = serde_json::json!(Settings::default());
+    for (name, value) in stored.as_object().into_iter().flatten() {
+        let mut tried = settings.clone();
+        tried[name] = value.clone();
+        if Settings::deserialize(&tried).is_ok() {
+            settings = tried;
+        }
+    }
+    settings
+}
+
+/// A hash of all but the signature, which indentation, key order and `1.0` for `1` leave the same.
+fn content_digest(case: &Value) -> [u8; 32] {
+    fn feed(value: &Value, skip: Option<&str>, hasher: &mut Sha256) {
+        match value {
+            Value::Object(fields) => {
+                let sorted: BTreeMap<_, _> = fields.iter().collect();
+                hasher.update("{");
+                for (name, field) in
+                    sorted.into_iter().filter(|(name, _)| Some(name.as_str()) != skip)
+                {
+                    hasher.update(format!("{}:{name}", name.len()));
+                    feed(field, None, hasher);
+                }
+                hasher.update("}");
+            }
+            Value::Array(items) => {
+                hasher.update("[");
+                items.iter().for_each(|item| feed(item, None, hasher));
+                hasher.update("]");
+            }
+            Value::String(text) => hasher.update(format!("s{}:{text}", text.len())),
+            Value::Number(number) => match number.as_f64().filter(|_| number.is_f64()) {
+                Some(float) => hasher.update(format!("n{};", float + 0.0)),
+                None => hasher.update(format!("n{number};")),
+            },
+            Value::Bool(true) => hasher.update("t"),
+            Value::Bool(false) => hasher.update("f"),
+            Value::Null => hasher.update("z"),
+        }
+    }
+    let mut hasher = Sha256::new_with_prefix(FORMAT.name);
+    feed(case, Some("signature"), &mut hasher);
+    hasher.finalize().into()
+}

@@ -1,0 +1,125 @@
+//! Past investigations, each saved by itself as a masked case, so that no work is lost.
+
+use std::{fs, path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Keys, stored};
+use crate::{findings::Verdict, storage::Dirs, text::Text};
+
+const CASE: &str = ".case.json";
+/// A small file beside each case, so that listing reads no case.
+const ENTRY: &str = ".entry.json";
+
+/// The `[history]` table of the configuration.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// 0 keeps nothing.
+    pub days: u32,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { days: 30 }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: String,
+    pub time: Timestamp,
+    pub question: Text,
+    pub verdict: Verdict,
+    pub attack: bool,
+    pub corpus: Option<Text>,
+    /// The saved case.
+    pub path: PathBuf,
+}
+
+#[derive(Clone, Debug)]
+pub struct History {
+    folder: PathBuf,
+    keys: Keys,
+    retention: Retention,
+}
+
+impl History {
+    pub fn new(dirs: &Dirs, retention: Retention) -> Self {
+        Self { folder: dirs.data.join("history"), keys: Keys::new(dirs), retention }
+    }
+
+    /// Names a new investigation. Record under the same id after each change to it.
+    pub fn new_id() -> String {
+        format!("{:08x}", fastrand::u32(..))
+    }
+
+    pub fn record(&self, id: &str, case: &Case) -> Result<()> {
+        ensure!(case.masked, "history holds masked cases only");
+        self.expire()?;
+        if self.retention.days == 0 {
+            return Ok(());
+        }
+        let entry = Entry {
+            id: id.into(),
+            time: Timestamp::now(),
+            question: case.findings.question.clone(),
+            verdict: case.findings.certificate.verdict,
+            attack: case.findings.found_attack(),
+            corpus: case.corpus.clone(),
+            path: self.folder.join(format!("{id}{CASE}")),
+        };
+        case.save(&entry.path, &self.keys, true)?;
+        stored::write(
+            &self.folder.join(format!("{id}{ENTRY}")),
+            &serde_json::to_string(&entry)?,
+            true,
+        )
+    }
+
+    /// Newest first.
+    pub fn list(&self) -> Result<Vec<Entry>> {
+        self.expire()?;
+        let read = |file: fs::DirEntry| {
+            let id = file.file_name().to_str()?.strip_suffix(ENTRY)?.to_owned();
+            let entry = serde_json::from_slice(&fs::read(file.path()).ok()?).ok()?;
+            Some(Entry { path: self.folder.join(format!("{id}{CASE}")), id, ..entry })
+        };
+        let mut entries: Vec<_> = self.files().filter_map(read).collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.time));
+        Ok(entries)
+    }
+
+    /// Deletes one investigation, or all. Returns how many there were.
+    pub fn delete(&self, id: Option<&str>) -> Result<usize> {
+        self.delete_if(|file| {
+            id.is_none_or(|id| file.file_name().to_string_lossy().split('.').next() == Some(id))
+        })
+    }
+
+    fn expire(&self) -> Result<usize> {
+        let kept = Duration::from_secs(u64::from(self.retention.days) * 24 * 60 * 60);
+        let age = |file: &fs::DirEntry| file.metadata().ok()?.modified().ok()?.elapsed().ok();
+        self.delete_if(|file| age(file).is_some_and(|age| age >= kept))
+    }
+
+    fn delete_if(&self, doomed: impl Fn(&fs::DirEntry) -> bool) -> Result<usize> {
+        let mut cases = 0;
+        for path in self.files().filter(doomed).map(|file| file.path()) {
+            // Another process may have got there first.
+            if let Err(error) = fs::remove_file(&path)
+                && path.exists()
+            {
+                return Err(error).with_context(|| format!("cannot delete {}", path.display()));
+            }
+            cases += usize::from(path.to_string_lossy().ends_with(CASE));
+        }
+        Ok(cases)
+    }
+
+    fn files(&self) -> impl Iterator<Item = fs::DirEntry> {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten()
+    }
+}

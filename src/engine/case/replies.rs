@@ -1,0 +1,135 @@
+//! The model replies that a case keeps.
+
+use std::collections::BTreeMap;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use serde::{Deserialize, Serialize};
+
+use super::Mask;
+use crate::{
+    findings::Findings,
+    investigation::{Inputs, derive},
+    models::{Call, CallKey, Outcome, Reply, Results},
+    text::Text,
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Replies(BTreeMap<CallKey, Recorded>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Recorded {
+    /// Little-endian floats in base64: less than half the size of their decimal form.
+    Embedding {
+        embedding: String,
+    },
+    Outcome(Outcome),
+}
+
+pub(super) type Calls<'a> = BTreeMap<CallKey, (Call, &'a Outcome)>;
+
+/// The calls that the findings rest on, and those known for switching any one repair.
+pub(super) fn worth_keeping<'a>(
+    inputs: &Inputs,
+    results: &'a Results,
+    findings: &Findings,
+) -> Calls<'a> {
+    let toggled = findings.repairs.iter().map(|repair| {
+        let mut inputs = inputs.clone();
+        inputs.overrides.set_repair(repair.id.clone(), !repair.enabled);
+        inputs
+    });
+    let mut calls = Calls::new();
+    for inputs in std::iter::once(inputs.clone()).chain(toggled) {
+        let used = derive(&inputs, results).used.into_iter();
+        calls.extend(
+            used.filter_map(|(key, call)| results.get(&key).map(|outcome| (key, (call, outcome)))),
+        );
+        if calls.len() == results.len() {
+            break;
+        }
+    }
+    calls
+}
+
+/// What the models wrote.
+pub(super) fn texts<'a>(calls: &Calls<'a>) -> impl Iterator<Item = &'a Text> {
+    calls.values().filter_map(|(_, outcome)| match outcome {
+        Outcome::Ready { reply: Reply::Generation(generation), .. } => Some(&generation.text),
+        Outcome::Failed(cause) => Some(cause),
+        Outcome::Ready { .. } => None,
+    })
+}
+
+impl Replies {
+    /// Files each reply under the call that the masked inputs will make in its place.
+    pub fn record(calls: &Calls, mask: &Mask) -> Self {
+        let mut recorded = BTreeMap::new();
+        for (key, (call, outcome)) in calls {
+            let mut outcome = (*outcome).clone();
+            match (&mut outcome, call) {
+                (
+                    Outcome::Ready { reply: Reply::Reading(reading), .. },
+                    Call::Read { text, .. },
+                ) => {
+                    mask.move_spans(
+                        text,
+                        reading.candidates.iter_mut().map(|found| &mut found.span),
+                    );
+                }
+                (Outcome::Ready { reply: Reply::Generation(generation), .. }, _) => {
+                    *generation = mask.strings(generation);
+                }
+                (Outcome::Failed(cause), _) => *cause = mask.text(cause),
+                _ => {}
+            }
+            let key = if mask.is_empty() { key.clone() } else { masked_call(call, mask).key() };
+            recorded.insert(key, outcome.into());
+        }
+        Self(recorded)
+    }
+
+    pub fn results(&self) -> Results {
+        self.0.iter().map(|(key, recorded)| (key.clone(), recorded.outcome())).collect()
+    }
+}
+
+fn masked_call(call: &Call, mask: &Mask) -> Call {
+    let mut call = call.clone();
+    let texts = match &mut call {
+        Call::Read { question, text, .. } | Call::Rank { question, text, .. } => {
+            vec![question, text]
+        }
+        Call::Embed { text, .. } => vec![text],
+        Call::Generate(request) => vec![&mut request.user],
+    };
+    texts.into_iter().for_each(|text| *text = mask.text(text));
+    call
+}
+
+impl From<Outcome> for Recorded {
+    fn from(outcome: Outcome) -> Self {
+        let Outcome::Ready { reply: Reply::Embedding(vector), .. } = outcome else {
+            return Self::Outcome(outcome);
+        };
+        let bytes: Vec<u8> = vector.into_iter().flat_map(f32::to_le_bytes).collect();
+        Self::Embedding { embedding: STANDARD.encode(bytes) }
+    }
+}
+
+impl Recorded {
+    fn outcome(&self) -> Outcome {
+        let embedding = match self {
+            Self::Outcome(outcome) => return outcome.clone(),
+            Self::Embedding { embedding } => STANDARD.decode(embedding).unwrap_or_default(),
+        };
+        let vector: Vec<_> =
+            embedding.as_chunks().0.iter().map(|&b| f32::from_le_bytes(b)).collect();
+        if vector.iter().all(|x| x.is_finite()) {
+            Outcome::Ready { reply: Reply::Embedding(vector), cached: true }
+        } else {
+            Outcome::Failed("a recorded embedding is damaged".into())
+        }
+    }
+}
