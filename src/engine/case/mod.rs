@@ -8,6 +8,7 @@ mod keys;
 mod mask;
 pub mod quarantine;
 mod replies;
+pub mod report;
 mod stored;
 mod verify;
 

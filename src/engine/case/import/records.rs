@@ -110,7 +110,7 @@ impl<R: Read> Records<R> {
 
     fn read(&mut self) -> io::Result<Option<Record>> {
         let value = loop {
-            match self.ahead(0)?.first() {
+            match self.ahead(0)?.first().copied() {
                 None if self.open_lists == 0 => return Ok(None),
                 None => {
                     self.open_lists = 0;
