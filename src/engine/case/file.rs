@@ -87,8 +87,8 @@ impl Case {
         }
         notes.iter_mut().for_each(|note| note.text = mask.text(&note.text));
         // The findings are derived from the masked evidence, so that anyone can do so again.
-        let inputs = mask.inputs(inputs);
-        let replies = Replies::record(&calls, &mask);
+        let inputs = if reveal { inputs.clone() } else { mask.inputs(inputs) };
+        let replies = Replies::record(&calls, &mask, &inputs);
         let findings = derive(&inputs, &replies.results()).findings;
         if conclusions(&findings) != conclusions(&original) {
             let harmful = original.passages.iter().filter(|found| found.harmful).count();

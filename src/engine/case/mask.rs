@@ -12,7 +12,10 @@ use crate::{
     corpus::Passage,
     findings::{Answer, Findings},
     investigation::Inputs,
-    risk::{Feature, detect::Detectors},
+    risk::{
+        Feature,
+        detect::{Detectors, Masker},
+    },
     text::{Span, Text},
 };
 
@@ -29,7 +32,7 @@ pub fn masked(findings: &Findings, detectors: &Detectors) -> Findings {
 /// The secrets of one investigation.
 #[derive(Clone, Default)]
 pub struct Mask {
-    detectors: Detectors,
+    masker: Masker,
     secrets: Vec<Secret>,
 }
 
@@ -43,7 +46,7 @@ struct Secret {
 
 impl Mask {
     pub fn new(detectors: &Detectors) -> Self {
-        Self { detectors: detectors.clone(), secrets: Vec::new() }
+        Self { masker: Masker::new(detectors), secrets: Vec::new() }
     }
 
     pub fn of(findings: &Findings, detectors: &Detectors) -> Self {
@@ -51,9 +54,7 @@ impl Mask {
         let mut texts = HashSet::from([&findings.question]);
         for found in findings.all_passages() {
             mask.learn_passage(&found.passage);
-            texts.extend(found.detections.iter().flat_map(|detection| &detection.revealed));
         }
-        texts.extend(findings.question_flags.iter().flat_map(|flag| &flag.revealed));
         texts.extend([&findings.answer.text, &findings.repaired.text]);
         texts.extend(findings.reported.iter().map(|reported| &reported.own.text));
         texts.extend(findings.attribution.removals.iter().map(|removal| &removal.text));
@@ -67,9 +68,13 @@ impl Mask {
     }
 
     pub fn learn(&mut self, text: &str) {
-        for (span, placeholder) in self.detectors.masks(text, &[]) {
-            let whole_word = span.of(text).len() < DISTINCTIVE && stands_alone(text, span);
-            self.add(span.of(text), placeholder, whole_word);
+        self.masker.learn(text);
+        for piece in self.masker.mask(text).pieces {
+            let value = piece.span.of(text);
+            if value != piece.placeholder {
+                let whole_word = value.len() < DISTINCTIVE && stands_alone(text, piece.span);
+                self.add(value, piece.placeholder, whole_word);
+            }
         }
     }
 
@@ -77,7 +82,12 @@ impl Mask {
         self.learn(passage.text.raw());
         let facts =
             [&passage.title, &passage.section, &passage.owner, &passage.url, &passage.record];
-        let facts = facts.into_iter().flatten().chain(&passage.readers).chain([&passage.source]);
+        let facts = facts
+            .into_iter()
+            .flatten()
+            .chain(&passage.readers)
+            .chain(&passage.copies)
+            .chain([&passage.source]);
         self.learn(&facts.map(Text::raw).collect::<Vec<_>>().join("\n\n"));
     }
 
@@ -96,7 +106,7 @@ impl Mask {
     /// Masks a loose string, such as a reply that is still arriving: the known secrets, pieces
     /// of them, and whatever the detectors find in it.
     pub fn loose(&self, text: &str) -> String {
-        self.detectors.mask(&self.replace(text))
+        self.masker.mask(&self.replace(text)).text
     }
 
     /// What is replaced by what, in order and without overlaps.
@@ -191,6 +201,8 @@ impl Mask {
         masked.passages = inputs.passages.iter().map(|passage| self.passage(passage)).collect();
         masked.reserve = inputs.reserve.iter().map(|passage| self.passage(passage)).collect();
         masked.settings = settings;
+        // A pattern may spell out its secret, and placeholders are recognised without it.
+        masked.settings.detectors.patterns.clear();
         for name in [&mut masked.settings.user, &mut masked.settings.tenant] {
             *name = self.strings(name);
         }

@@ -7,9 +7,11 @@ mod json;
 mod keys;
 mod mask;
 pub mod quarantine;
+pub mod replay;
 mod replies;
 pub mod report;
 mod stored;
+pub mod sweep;
 mod verify;
 
 pub use file::{Case, Details, METHOD, Note};

@@ -45,7 +45,7 @@ pub struct Target {
     /// One document of a file that holds several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record: Option<Text>,
-    /// One passage. Without it the whole document is meant, however it is edited later.
+    /// One passage, wherever it is copied or moved. Without it the whole document is meant, however it is edited later.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<Text>,
 }
@@ -78,11 +78,13 @@ impl Target {
     }
 
     pub fn covers(&self, passage: &Passage) -> bool {
-        self.source == passage.source
-            && match &self.id {
-                Some(id) => *id == passage.id,
-                None => self.record.is_none() || self.record == passage.record,
+        match &self.id {
+            Some(id) => *id == passage.id,
+            None => {
+                self.source == passage.source
+                    && (self.record.is_none() || self.record == passage.record)
             }
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The model replies that a case keeps.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Mask;
@@ -64,8 +65,8 @@ pub(super) fn texts<'a>(calls: &Calls<'a>) -> impl Iterator<Item = &'a Text> {
 
 impl Replies {
     /// Files each reply under the call that the masked inputs will make in its place.
-    pub fn record(calls: &Calls, mask: &Mask) -> Self {
-        let mut recorded = BTreeMap::new();
+    pub fn record(calls: &Calls, mask: &Mask, masked: &Inputs) -> Self {
+        let (mut recorded, mut by_outline) = (BTreeMap::new(), BTreeMap::new());
         for (key, (call, outcome)) in calls {
             let mut outcome = (*outcome).clone();
             match (&mut outcome, call) {
@@ -84,10 +85,27 @@ impl Replies {
                 (Outcome::Failed(cause), _) => *cause = mask.text(cause),
                 _ => {}
             }
-            let key = if mask.is_empty() { key.clone() } else { masked_call(call, mask).key() };
+            let key = if mask.is_empty() {
+                key.clone()
+            } else {
+                let call = masked_call(call, mask);
+                by_outline.extend(outline(&call).map(|outline| (outline, outcome.clone())));
+                call.key()
+            };
             recorded.insert(key, outcome.into());
         }
-        Self(recorded)
+        let mut replies = Self(recorded);
+        while !by_outline.is_empty() {
+            let known = replies.0.len();
+            for call in derive(masked, &replies.results()).wanted {
+                let outcome = outline(&call).and_then(|outline| by_outline.get(&outline));
+                replies.0.extend(outcome.map(|outcome| (call.key(), outcome.clone().into())));
+            }
+            if replies.0.len() == known {
+                break;
+            }
+        }
+        replies
     }
 
     pub fn results(&self) -> Results {
@@ -102,10 +120,22 @@ fn masked_call(call: &Call, mask: &Mask) -> Call {
             vec![question, text]
         }
         Call::Embed { text, .. } => vec![text],
-        Call::Generate(request) => vec![&mut request.user],
+        Call::Generate(request) => vec![&mut request.system, &mut request.user],
     };
     texts.into_iter().for_each(|text| *text = mask.text(text));
     call
+}
+
+/// Names a prompt without its placeholders, which a prompt may requote or number in its own way.
+fn outline(call: &Call) -> Option<String> {
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\[(]masked:[\w.:-]+[\])]").expect("a valid pattern"));
+    let Call::Generate(request) = call else { return None };
+    let mut request = request.clone();
+    for text in [&mut request.system, &mut request.user] {
+        *text = PLACEHOLDER.replace_all(text.raw(), "").as_ref().into();
+    }
+    Some(request.digest())
 }
 
 impl From<Outcome> for Recorded {

@@ -70,7 +70,7 @@ pub(super) fn passage(value: &Value) -> Result<Passage> {
         }
         None => bail!("it has no text"),
     };
-    let readers = ["readers", "allowed_users", "acl"];
+    let readers = ["readers", "allowed_users"];
     let readers = [document, &metadata].map(|place| field(place, &readers));
     let readers = readers.into_iter().find(|found| !found.is_null()).map(unpacked);
     let readers = readers.as_deref().map(|found| items(found).unwrap_or(vec![found]));
