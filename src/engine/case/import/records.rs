@@ -138,7 +138,8 @@ impl<R: Read> Records<R> {
         let line = self.line;
         let value = match self.measure()? {
             Ok(length) => {
-                let text = decode(&self.buffer[self.at..self.at + length]);
+                let bytes = &self.buffer[self.at..self.at + length];
+                let text = str::from_utf8(bytes).map_or_else(|_| decode(bytes), str::to_owned);
                 self.advance(length);
                 parse(&text, line)
             }
