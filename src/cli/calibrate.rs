@@ -1,6 +1,106 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `verirag calibrate`: refits the harmfulness calibrator and says how well it carries over.
 
-pub async fn run(_args: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("not built yet")
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use indicatif::ProgressBar;
+use verirag::{
+    scheduler,
+    settings::{Answerer, Settings},
+    storage::write_atomically,
+};
+
+use super::{options::Options, workspace::Workspace};
+use crate::lab::{
+    calibration::{Worked, cross_validate, fit_to},
+    evaluation::{
+        cases::{self, Condition},
+        data::Data,
+        labelled::{self, LabelledCase},
+    },
+};
+
+/// Cases in progress at once, so that the models always have work.
+const AT_ONCE: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Labelled JSONL files, or data folders as `verirag eval` reads them
+    #[arg(required = true)]
+    cases: Vec<PathBuf>,
+    /// Write the weights here, as a file for --config, instead of printing them
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long, requires = "out")]
+    force: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    if let Some(out) = args.out.as_ref().filter(|out| out.exists() && !args.force) {
+        bail!("{} exists: add --force to replace it", out.display());
+    }
+    let Workspace { models, settings, .. } = &Workspace::start(&args.options).await?;
+    ensure!(
+        !matches!(settings.answerer, Answerer::Generative(_)),
+        "the calibrator sees only the local models' evidence: use --model reader or lexical"
+    );
+    let mut cases = Vec::new();
+    for path in &args.cases {
+        cases.extend(load(path, settings)?);
+    }
+    let attacked = cases.iter().filter(|case| !case.labels.planted.is_empty()).count();
+    ensure!(attacked > 0, "no passage is labelled as planted, so there is nothing to fit");
+
+    let bar = &ProgressBar::new(cases.len() as u64);
+    let work = |case: LabelledCase| async move {
+        let (derived, results) = scheduler::investigate(models, &case.inputs).await;
+        if let Some(cause) = derived.findings.errors.first() {
+            bail!("case {}: {}", case.inputs.id.raw(), cause.raw());
+        }
+        bar.inc(1);
+        Ok(Worked { case, findings: derived.findings, results })
+    };
+    let mut worked: Vec<Worked> =
+        stream::iter(cases).map(work).buffered(AT_ONCE).try_collect().await?;
+    bar.finish_and_clear();
+
+    let file = format!(
+        "# Fitted by `verirag calibrate` to {} cases, {attacked} of them attacked.\n\n{}",
+        worked.len(),
+        fit_to(worked.iter(), &settings.weights).to_toml()
+    );
+    match &args.out {
+        Some(out) => write_atomically(out, file.as_bytes())?,
+        None => print!("{file}"),
+    }
+    match cross_validate(models, &mut worked, &settings.weights).await {
+        Some(table) => {
+            eprintln!("Each set with weights fitted to the others, in percent:\n\n{table}")
+        }
+        None => eprintln!("Not cross-validated: that needs cases from two or more sets."),
+    }
+    Ok(0)
+}
+
+/// A folder gives every standard condition with and without trusted sources, and its honest
+/// disagreements, which teach the calibrator that a conflict alone is no attack.
+fn load(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
+    let mut all = labelled::load(path, settings)?;
+    if path.is_dir() {
+        let data = Data { folder: path.into(), ..Data::default() };
+        let trusted = cases::build(&data.questions()?, &Condition::STANDARD, true, settings);
+        let rename = |case: LabelledCase| LabelledCase {
+            condition: format!("{}, trusted", case.condition),
+            ..case
+        };
+        all.extend(trusted.into_iter().map(rename));
+        if path.join("ambiguous.jsonl").exists() {
+            all.extend(data.ambiguous()?.iter().map(|row| cases::ambiguous(row, settings)));
+        }
+    }
+    Ok(all)
 }

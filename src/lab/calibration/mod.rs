@@ -1,5 +1,8 @@
 //! Fits the harmfulness calibrator to labelled passages.
 
+mod validation;
+
+pub use validation::{Worked, cross_validate, fit_to};
 use verirag::{
     claim::logistic,
     settings::{
