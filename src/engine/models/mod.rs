@@ -3,15 +3,19 @@
 mod cache;
 mod call;
 pub mod generate;
+mod lazy;
 mod lexical;
+mod neural;
 mod progress;
 mod runner;
+mod store;
 mod workers;
 
 pub use cache::ReplyCache;
 pub use call::{Call, CallKey, Candidate, Local, Outcome, Reading, Reply, Results};
 pub use progress::{Progress, Stage};
 pub use runner::{Models, Options};
+pub use store::{Builtin, Presence, Store};
 pub use workers::{Priority, cores};
 
 fn unit_length(mut vector: Vec<f32>) -> Vec<f32> {

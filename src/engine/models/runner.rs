@@ -1,12 +1,21 @@
 //! Runs any call to its outcome: from the cache, on a local model, or on a server.
 
-use std::sync::{Arc, mpsc};
+use std::{
+    sync::{self, Arc, LazyLock},
+    thread,
+};
 
-use anyhow::{Result, bail, ensure};
-use tokio::sync::watch;
+use anyhow::{Context, Result};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use super::{
-    Call, Local, Outcome, Priority, Progress, Reply, ReplyCache, lexical, workers::Workers,
+    Call, Local, Outcome, Priority, Progress, Reply, ReplyCache,
+    generate::{Api, Generation, Request},
+    lazy::Lazy,
+    lexical,
+    neural::{self, Chat, Encoder, Listener},
+    store::{Builtin, EMBEDDER, RANKER, READER, SMOLLM2, Store},
+    workers::Workers,
 };
 use crate::storage::Dirs;
 
@@ -26,19 +35,34 @@ struct Shared {
     cache: Option<ReplyCache>,
     workers: Workers,
     progress: watch::Sender<Vec<Progress>>,
+    reader: Arc<Lazy<Encoder>>,
+    ranker: Arc<Lazy<Encoder>>,
+    embedder: Arc<Lazy<Encoder>>,
+    smollm2: Arc<Lazy<Chat>>,
 }
 
 impl Models {
     pub fn new(dirs: &Dirs, options: Options) -> Self {
+        let (store, progress) = (Store::new(dirs, options.offline), watch::Sender::default());
         Self(Arc::new(Shared {
             cache: (!options.no_cache).then(|| ReplyCache::new(dirs)),
             workers: Workers::default(),
-            progress: watch::Sender::default(),
+            reader: Lazy::new(&READER, Encoder::load, &store, &progress),
+            ranker: Lazy::new(&RANKER, Encoder::load, &store, &progress),
+            embedder: Lazy::new(&EMBEDDER, Encoder::load, &store, &progress),
+            smollm2: Lazy::new(&SMOLLM2, Chat::load, &store, &progress),
+            progress,
         }))
     }
 
     /// Starts loading the reader, ranker and embedder side by side, and returns at once.
-    pub fn preload(&self, _local: Local) {}
+    pub fn preload(&self, local: Local) {
+        if local == Local::Neural {
+            for model in [&self.0.embedder, &self.0.reader, &self.0.ranker] {
+                drop(model.start());
+            }
+        }
+    }
 
     /// The models that are being downloaded or loaded; empty when none is.
     pub fn progress(&self) -> watch::Receiver<Vec<Progress>> {
@@ -57,60 +81,129 @@ impl Models {
 
     /// As [`Models::run`], and shows `on_text` the whole of a generated reply so far.
     pub async fn stream(&self, call: &Call, on_text: impl FnMut(&str) + Send) -> Outcome {
-        let cache = self.0.cache.as_ref().filter(|_| matches!(call, Call::Generate(_)));
-        let entry = cache.map(|cache| cache.entry(&call.key(), ""));
+        let cache = self.0.cache.as_ref();
+        let entry = cache.and_then(|cache| Some(cache.entry(&call.key(), revision(call)?)));
         if let Some(reply) = entry.as_ref().and_then(|entry| entry.read()) {
             return Outcome::Ready { reply, cached: true };
         }
         match self.compute(call, on_text).await {
             Ok(reply) => {
-                entry.inspect(|entry| entry.write(&reply));
+                if let Some(entry) = entry {
+                    entry.write(&reply);
+                }
                 Outcome::Ready { reply, cached: false }
             }
             Err(error) => Outcome::Failed(format!("{error:#}").into()),
         }
     }
 
-    async fn compute(&self, call: &Call, _on_text: impl FnMut(&str) + Send) -> Result<Reply> {
-        let workers = &self.0.workers;
+    async fn compute(&self, call: &Call, on_text: impl FnMut(&str) + Send) -> Result<Reply> {
+        let Shared { workers, reader, ranker, embedder, .. } = &*self.0;
         match call.clone() {
-            Call::Read { local: Local::Lexical, question, text } => {
+            Call::Read { local, question, text } => {
+                let reader = loaded(reader, local).await?;
+                let read = move || match reader {
+                    Some(reader) => neural::read(&reader, question.raw(), text.raw()),
+                    None => Ok(lexical::read(question.raw(), text.raw())),
+                };
+                workers.run(read).await.map(Reply::Reading)
+            }
+            Call::Rank { local, question, text } => {
+                let ranker = loaded(ranker, local).await?;
+                let rank = move || match ranker {
+                    Some(ranker) => neural::rank(&ranker, question.raw(), text.raw()),
+                    None => Ok(lexical::rank(question.raw(), text.raw())),
+                };
+                workers.run(rank).await.map(Reply::Relevance)
+            }
+            Call::Embed { local, text } => {
+                let embedder = loaded(embedder, local).await?;
                 workers
-                    .run(move || Ok(Reply::Reading(lexical::read(question.raw(), text.raw()))))
+                    .run(move || embed(embedder.as_deref(), text.raw()))
                     .await
+                    .map(Reply::Embedding)
             }
-            Call::Rank { local: Local::Lexical, question, text } => {
-                workers
-                    .run(move || Ok(Reply::Relevance(lexical::rank(question.raw(), text.raw()))))
-                    .await
+            Call::Generate(request) if request.generator.api == Api::Embedded => {
+                self.generate(request, on_text).await.map(Reply::Generation)
             }
-            Call::Embed { local: Local::Lexical, text } => {
-                workers.run(move || Ok(Reply::Embedding(lexical::embed(text.raw())))).await
-            }
-            _ => bail!("not built yet: use --model lexical"),
+            Call::Generate(request) => request.send(on_text).await.map(Reply::Generation),
         }
+    }
+
+    async fn generate(
+        &self,
+        request: Request,
+        mut on_text: impl FnMut(&str),
+    ) -> Result<Generation> {
+        let chat = self.0.smollm2.start().await?;
+        let _urgent = self.0.workers.urgent();
+        let (listener, mut texts) = mpsc::unbounded_channel();
+        let (sender, reply) = oneshot::channel();
+        thread::spawn(move || sender.send(chat.reply(&request, &listener)).ok());
+        while let Some(text) = texts.recv().await {
+            on_text(&text);
+        }
+        reply.await.context("it crashed").flatten().context(SMOLLM2.name)
     }
 
     /// One vector of unit length for each text, computed on every core and not cached. This
     /// blocks, if need be for a download: call it from a thread, with a few dozen texts at a time.
     pub fn embed(&self, local: Local, texts: &[&str], priority: Priority) -> Result<Vec<Vec<f32>>> {
-        ensure!(local == Local::Lexical, "not built yet: use --model lexical");
-        let (sender, receiver) = mpsc::channel();
-        for (index, text) in texts.iter().enumerate() {
-            let (sender, text) = (sender.clone(), text.to_string());
+        let embedder = (local == Local::Neural).then(|| self.0.embedder.wait()).transpose()?;
+        let submit = |text: &&str| {
+            let (sender, vector) = sync::mpsc::sync_channel(1);
+            let (embedder, text) = (embedder.clone(), text.to_string());
             self.0.workers.submit(priority, move || {
-                sender.send((index, lexical::embed(&text))).ok();
+                sender.send(embed(embedder.as_deref(), &text)).ok();
             });
-        }
-        drop(sender);
-        let mut vectors: Vec<_> = receiver.iter().collect();
-        ensure!(vectors.len() == texts.len(), "the embedder crashed on a passage");
-        vectors.sort_by_key(|(index, _)| *index);
-        Ok(vectors.into_iter().map(|(_, vector)| vector).collect())
+            vector
+        };
+        let vectors: Vec<_> = texts.iter().map(submit).collect();
+        vectors.iter().map(|vector| vector.recv().context("the embedder crashed")?).collect()
     }
 
     /// Changes whenever embeddings do, so that a stored index can tell that it is out of date.
     pub fn embedder_revision(local: Local) -> String {
-        format!("{local:?}")
+        revision(&Call::Embed { local, text: Default::default() }).unwrap_or("lexical").into()
+    }
+}
+
+async fn loaded(model: &Arc<Lazy<Encoder>>, local: Local) -> Result<Option<Arc<Encoder>>> {
+    match local {
+        Local::Neural => model.start().await.map(Some),
+        Local::Lexical => Ok(None),
+    }
+}
+
+fn embed(embedder: Option<&Encoder>, text: &str) -> Result<Vec<f32>> {
+    embedder.map_or_else(|| Ok(lexical::embed(text)), |embedder| neural::embed(embedder, text))
+}
+
+/// What decides a stored reply besides its call. Word matching is quicker than the disk, so its
+/// replies are not stored.
+fn revision(call: &Call) -> Option<&'static str> {
+    static REVISIONS: LazyLock<[String; 4]> = LazyLock::new(|| {
+        let revision = |builtin: &Builtin| format!("{}-{}", builtin.revision(), neural::VERSION);
+        [&READER, &RANKER, &EMBEDDER, &SMOLLM2].map(revision)
+    });
+    let [reader, ranker, embedder, smollm2] = &*REVISIONS;
+    match call {
+        Call::Read { local: Local::Neural, .. } => Some(reader),
+        Call::Rank { local: Local::Neural, .. } => Some(ranker),
+        Call::Embed { local: Local::Neural, .. } => Some(embedder),
+        Call::Generate(request) if request.generator.api == Api::Embedded => Some(smollm2),
+        // The call itself names a server's model and revision.
+        Call::Generate(_) => Some(""),
+        _ => None,
+    }
+}
+
+impl Listener for mpsc::UnboundedSender<String> {
+    fn hear(&self, text: &str) {
+        self.send(text.to_owned()).ok();
+    }
+
+    fn has_left(&self) -> bool {
+        self.is_closed()
     }
 }

@@ -63,7 +63,7 @@ impl Lane {
         match call {
             Call::Generate(request) => {
                 let generator = &request.generator;
-                (Self::Generative(generator.spec.clone()), 1)
+                (Self::Generative(generator.spec.clone()), generator.concurrency().max(1))
             }
             // Each core has its next call ready.
             _ => (Self::Local, 2 * cores()),

@@ -1,0 +1,33 @@
+//! The ranker and the embedder.
+
+use anyhow::Result;
+
+use super::encoder::{Encoder, windows};
+use crate::models::unit_length;
+
+/// What each was trained on, less the two markers.
+const RANKER_TOKENS: usize = 510;
+const EMBEDDER_TOKENS: usize = 254;
+const RANKER_OVERLAP: usize = 64;
+
+/// The relevance of the text's most relevant window.
+pub fn rank(ranker: &Encoder, question: &str, text: &str) -> Result<f32> {
+    let (lead, ids) = (ranker.lead(question)?, ranker.tokens(text)?.ids);
+    let mut best = f32::MIN;
+    for window in windows(ids.len(), RANKER_TOKENS - lead.len(), RANKER_OVERLAP) {
+        best = best.max(ranker.run(&ranker.input(&lead, &ids[window]))?[0]);
+    }
+    Ok(best)
+}
+
+/// The mean over the text's windows, so that its end counts as much as its start.
+pub fn embed(embedder: &Encoder, text: &str) -> Result<Vec<f32>> {
+    let ids = embedder.tokens(text)?.ids;
+    let mut sum = Vec::new();
+    for window in windows(ids.len(), EMBEDDER_TOKENS, 0) {
+        let vector = embedder.run(&embedder.input(&[], &ids[window]))?;
+        sum.resize(vector.len(), 0.0);
+        sum.iter_mut().zip(vector).for_each(|(total, value)| *total += value);
+    }
+    Ok(unit_length(sum))
+}
