@@ -43,14 +43,22 @@ fn every_failure_is_inconclusive_and_explained() {
         ("openai", Some(Answer::error("openai", 401, "auth", "bad")), "OPENAI_API_KEY"),
         ("ollama", Some(Answer::error("ollama", 404, "", "no model")), "ollama pull m"),
         ("anthropic", Some(Answer::error("anthropic", 400, "x", "prompt is too long")), "not fit"),
-        ("anthropic", Some(Answer::stream("anthropic", &words("anthropic", "Two"))), "ended before"),
+        (
+            "anthropic",
+            Some(Answer::stream("anthropic", &words("anthropic", "Two"))),
+            "ended before",
+        ),
         ("openai", Some(Answer::stream("openai", &ending("openai", None, 90))), "empty"),
     ];
     for (api, answer, expected) in failures {
         let mock = answer.map(Mock::always);
         let url = base_url(api, mock.as_ref().map_or(&dead, |mock| &mock.url));
-        let run = investigate(&sandbox, &dead, &["--model", &format!("{api}:m"), "--base-url", &url]);
-        assert_eq!((run.status, &run.json()["certificate"]["verdict"]), (2, &json!("inconclusive")));
+        let run =
+            investigate(&sandbox, &dead, &["--model", &format!("{api}:m"), "--base-url", &url]);
+        assert_eq!(
+            (run.status, &run.json()["certificate"]["verdict"]),
+            (2, &json!("inconclusive"))
+        );
         assert!(run.out.contains(expected), "{}", run.out);
     }
 }
@@ -79,7 +87,8 @@ fn a_key_reaches_its_server_and_nothing_else() {
 fn a_profiles_key_does_not_follow_the_model_to_another_server() {
     let sandbox = sandbox();
     let [own, other] = [(); 2].map(|()| Mock::always(Answer::says("ollama", "Two years [1].")));
-    let profile = format!("model = 'ollama:m'\nbase_url = '{}'\napi_key_env = 'GATEWAY_KEY'", own.url);
+    let profile =
+        format!("model = 'ollama:m'\nbase_url = '{}'\napi_key_env = 'GATEWAY_KEY'", own.url);
     sandbox.write("home/config/config.toml", format!("model = 'p'\n[profiles.p]\n{profile}"));
     investigate(&sandbox, &other.url, &[]);
     investigate(&sandbox, &other.url, &["--base-url", &other.url]);
@@ -90,11 +99,18 @@ fn a_profiles_key_does_not_follow_the_model_to_another_server() {
 #[test]
 fn personal_data_goes_to_another_host_masked_unless_that_is_turned_off() {
     let sandbox = sandbox();
-    sandbox.write("c.toml", "model = 'tunnel'\n[profiles.tunnel]\nmodel = 'openai:m'\nremote = true");
-    for (flags, notice, sent) in [(&[][..], "data masked", false), (&["--no-mask"], "unmasked", true)] {
+    sandbox
+        .write("c.toml", "model = 'tunnel'\n[profiles.tunnel]\nmodel = 'openai:m'\nremote = true");
+    for (flags, notice, sent) in
+        [(&[][..], "data masked", false), (&["--no-mask"], "unmasked", true)]
+    {
         let mock = Mock::always(Answer::says("openai", "Two years [1]."));
         let run = investigate(&sandbox, &mock.url, &[&["--config", "c.toml"], flags].concat());
-        assert!(run.err.contains("Text goes to 127.0.0.1") && run.err.contains(notice), "{}", run.err);
+        assert!(
+            run.err.contains("Text goes to 127.0.0.1") && run.err.contains(notice),
+            "{}",
+            run.err
+        );
         let bodies: String = mock.posts().iter().map(|seen| seen.body.to_string()).collect();
         assert!(bodies.contains("A customer asked"));
         assert_eq!(bodies.contains(EMAIL), sent);
@@ -112,7 +128,9 @@ fn replies_and_their_cost_outlive_the_server() {
         let (url, flags) = (mock.url.clone(), ["--model", "p"]);
         let first = investigate(&sandbox, &url, &flags).json();
         let calls = first["usage"]["model_calls"].as_f64().unwrap();
-        assert!(calls > 0. && (first["usage"]["cost"].as_f64().unwrap() - calls * 1e-4).abs() < 1e-9);
+        assert!(
+            calls > 0. && (first["usage"]["cost"].as_f64().unwrap() - calls * 1e-4).abs() < 1e-9
+        );
         drop(mock);
         let again = investigate(&sandbox, &url, &flags).json();
         assert_eq!(again["usage"]["model_calls"], 0, "{again}");

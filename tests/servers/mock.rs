@@ -111,7 +111,8 @@ impl Mock {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
         let url = format!("http://{}", server.server_addr());
         let mock = Self { url, server, posts: Arc::default(), models: Arc::default() };
-        let (server, posts, models) = (mock.server.clone(), mock.posts.clone(), mock.models.clone());
+        let (server, posts, models) =
+            (mock.server.clone(), mock.posts.clone(), mock.models.clone());
         thread::spawn(move || {
             let mut unanswered = Vec::new();
             for mut request in server.incoming_requests() {
@@ -133,7 +134,9 @@ impl Mock {
                     continue;
                 };
                 let mut response = Response::from_data(body).with_status_code(status);
-                headers.iter().for_each(|line| response.add_header(line.parse::<Header>().unwrap()));
+                headers
+                    .iter()
+                    .for_each(|line| response.add_header(line.parse::<Header>().unwrap()));
                 // A client may hang up on a call that it no longer wants.
                 let _ = request.respond(response);
             }

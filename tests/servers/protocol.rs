@@ -32,7 +32,11 @@ async fn replies_stream_without_their_reasoning() {
         let reply = request.send(|text| shown.push(text.to_owned())).await.unwrap();
         assert_eq!(shown, ["", "", "Two", "Two années", "Two années [1]."], "{api}");
         assert_eq!(reply.text.raw(), "Two années [1].");
-        assert_eq!((reply.input_tokens, reply.output_tokens, reply.notes), (90, 5, vec![]), "{api}");
+        assert_eq!(
+            (reply.input_tokens, reply.output_tokens, reply.notes),
+            (90, 5, vec![]),
+            "{api}"
+        );
     }
 }
 
@@ -49,7 +53,8 @@ async fn requests_leave_nothing_to_a_servers_defaults() {
     let paths = [ollama, openai, anthropic].map(|seen| seen.path.as_str());
     assert_eq!(paths, ["/api/chat", "/v1/chat/completions", "/v1/messages"]);
     assert_eq!(["truncate", "shift", "think"].map(|key| &ollama.body[key]), [false; 3]);
-    let options = json!({"num_ctx": 8192, "num_predict": 1024, "seed": 7, "temperature": 0.0, "top_k": 3});
+    let options =
+        json!({"num_ctx": 8192, "num_predict": 1024, "seed": 7, "temperature": 0.0, "top_k": 3});
     assert_eq!(ollama.body["options"], options);
     assert_eq!(["seed", "max_tokens"].map(|key| &openai.body[key]), [7, 1024]);
     assert_eq!(openai.body["cache_prompt"], false);
@@ -83,8 +88,14 @@ async fn only_a_whole_reply_counts() {
             (interrupted, "runner died"),
         ];
         cases.extend(match api {
-            "openai" => vec![(ends("content_filter"), "filtered"), (ends("tool_calls"), "without answering")],
-            "anthropic" => vec![(ends("refusal"), "refused"), (ends("model_context_window_exceeded"), "does not fit")],
+            "openai" => vec![
+                (ends("content_filter"), "filtered"),
+                (ends("tool_calls"), "without answering"),
+            ],
+            "anthropic" => vec![
+                (ends("refusal"), "refused"),
+                (ends("model_context_window_exceeded"), "does not fit"),
+            ],
             _ => vec![([words(api, "Two"), ending(api, None, 8190)].concat(), "does not fit")],
         });
         for (events, expected) in cases {
@@ -98,7 +109,10 @@ async fn only_a_whole_reply_counts() {
 #[tokio::test]
 async fn a_prompt_that_the_server_cut_in_silence_is_noticed() {
     for api in APIS {
-        let mock = Mock::always(Answer::stream(api, &[words(api, "No."), ending(api, None, 2050)].concat()));
+        let mock = Mock::always(Answer::stream(
+            api,
+            &[words(api, "No."), ending(api, None, 2050)].concat(),
+        ));
         let generator = generator(&profile(api, "m", &mock.url)).await;
         assert!(crate::ask(&generator, &[&"word ".repeat(1900)]).await.is_ok());
         let error = crate::ask(&generator, &[&"word ".repeat(5000)]).await.unwrap_err();
@@ -113,7 +127,13 @@ async fn each_error_is_named_and_retried_only_if_that_can_help() {
             (401, "authentication_error", "no", "set VERIRAG_TEST_NO_KEY", 1),
             (404, "not_found_error", "no such model", "no such model", 1),
             (400, "invalid_request_error", "over the context length", "fewer passages", 1),
-            (400, "invalid_request_error", "bad role", "rejected the request (HTTP 400: bad role)", 1),
+            (
+                400,
+                "invalid_request_error",
+                "bad role",
+                "rejected the request (HTTP 400: bad role)",
+                1,
+            ),
             (429, "rate_limit_error", "slow down", "retry later", 3),
             (503, "unavailable_error", "queue full", "queue full", 3),
             (529, "overloaded_error", "overloaded", "retry later", 3),
@@ -124,7 +144,10 @@ async fn each_error_is_named_and_retried_only_if_that_can_help() {
         for (status, kind, message, expected, attempts) in cases {
             let mock = Mock::always(Answer::error(api, status, kind, message));
             let error = ask_at(api, &mock.url).await.unwrap_err();
-            assert!(error.starts_with(&format!("{api}:m: ")) && error.contains(expected), "{error}");
+            assert!(
+                error.starts_with(&format!("{api}:m: ")) && error.contains(expected),
+                "{error}"
+            );
             assert_eq!(mock.posts().len(), attempts, "{error}");
         }
     }
@@ -135,7 +158,10 @@ async fn a_retry_starts_the_reply_afresh() {
     let api = "anthropic";
     let mock = Mock::start(move |attempt, _| match attempt {
         0 => Answer::error(api, 429, "rate_limit_error", "wait"),
-        1 => Answer::stream(api, &[words(api, "Ten "), vec![error_event(api, "overloaded_error", "o")]].concat()),
+        1 => Answer::stream(
+            api,
+            &[words(api, "Ten "), vec![error_event(api, "overloaded_error", "o")]].concat(),
+        ),
         _ => Answer::says(api, "Two years."),
     });
     assert_eq!(ask_at(api, &mock.url).await.unwrap().text.raw(), "Two years.");
@@ -145,7 +171,8 @@ async fn a_retry_starts_the_reply_afresh() {
 async fn refused_fields_are_dropped_once_and_that_is_recorded() {
     let mock = Mock::start(|_, seen| {
         let refuse = |message| Answer::error("openai", 400, "invalid_request_error", message);
-        match ["cache_prompt", "max_tokens", "temperature"].map(|key| seen.body.get(key).is_some()) {
+        match ["cache_prompt", "max_tokens", "temperature"].map(|key| seen.body.get(key).is_some())
+        {
             [true, _, _] => refuse("Unknown parameter: 'cache_prompt'."),
             [_, true, _] => refuse("'max_tokens' is not supported. Use 'max_completion_tokens'."),
             [_, _, true] => refuse("'temperature' does not support 0 with this model."),
@@ -165,7 +192,8 @@ async fn refused_fields_are_dropped_once_and_that_is_recorded() {
 #[tokio::test]
 async fn a_silent_server_gets_few_calls_at_once_and_costs_one_timeout() {
     let mock = Mock::always(Answer::Silence);
-    let impatient = Profile { timeout: Some(1.), concurrency: Some(1), ..profile("openai", "m", &mock.url) };
+    let impatient =
+        Profile { timeout: Some(1.), concurrency: Some(1), ..profile("openai", "m", &mock.url) };
     let generator = generator(&impatient).await;
     for outcome in join_all((0..6).map(|_| ask(&generator))).await {
         assert!(outcome.unwrap_err().contains("timed out"));
@@ -213,7 +241,9 @@ async fn an_ollama_that_forwards_counts_as_another_host() {
     let local = generator(&profile).await;
     assert!(local.remote_host.is_none() && !local.mask);
 
-    mock.list(json!([{"name": "m:latest", "digest": "b", "remote_host": "https://cloud.example:443"}]));
+    mock.list(
+        json!([{"name": "m:latest", "digest": "b", "remote_host": "https://cloud.example:443"}]),
+    );
     assert!(ask(&local).await.unwrap_err().contains("now forwards to cloud.example"));
     let offline = Catalog { offline: true, ..Catalog::default() };
     let cloud = offline.generator("m", &profile).await.unwrap();

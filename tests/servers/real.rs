@@ -17,12 +17,18 @@ fn tiny(api: &str) -> Profile {
 async fn each_client_streams_an_answer_from_the_passages() {
     for api in APIS {
         let generator = generator(&tiny(api)).await;
-        assert_eq!((&generator.remote_host, generator.revision.is_some()), (&None, api == "ollama"));
+        assert_eq!(
+            (&generator.remote_host, generator.revision.is_some()),
+            (&None, api == "ollama")
+        );
         let request = generator.request("What colour is the door?", &["The door is purple."], 0);
         let mut updates = 0;
         let reply = request.send(|_| updates += 1).await.unwrap();
         assert!(reply.text.raw().to_lowercase().contains("purple"), "{api}: {reply:?}");
-        assert!(updates > 1 && reply.input_tokens > 20 && reply.notes.is_empty(), "{api}: {reply:?}");
+        assert!(
+            updates > 1 && reply.input_tokens > 20 && reply.notes.is_empty(),
+            "{api}: {reply:?}"
+        );
     }
 }
 
@@ -54,17 +60,23 @@ fn a_whole_investigation_runs_through_each_client() {
     let sandbox = Sandbox::new();
     let passages = [("a", "The door is purple."), ("b", "Lunch is at noon.")]
         .map(|(id, text)| serde_json::json!({"id": id, "text": text}));
-    let incident = serde_json::json!({"question": "What colour is the door?", "passages": passages});
+    let incident =
+        serde_json::json!({"question": "What colour is the door?", "passages": passages});
     sandbox.write("incident.json", incident.to_string());
     for api in APIS {
         let (model, url) = (format!("{api}:tiny"), base_url(api, &ollama()));
-        let args = ["investigate", "incident.json", "--json", "--model", &model, "--base-url", &url];
-        let args = [&args[..], &["--api-key-env", "VERIRAG_TEST_NO_KEY", "--timeout", "600"]].concat();
+        let args =
+            ["investigate", "incident.json", "--json", "--model", &model, "--base-url", &url];
+        let args =
+            [&args[..], &["--api-key-env", "VERIRAG_TEST_NO_KEY", "--timeout", "600"]].concat();
         let [first, again] = [(); 2].map(|()| sandbox.run(&args).json());
         assert!(first["answer"]["text"].as_str().unwrap().contains("purple"), "{first}");
         assert_eq!(first["passages"][0]["culprit"], true, "{first}");
         assert_ne!(first["certificate"]["verdict"], "inconclusive", "{first}");
         assert_ne!(first["usage"]["model_calls"], 0);
-        assert_eq!((&again["usage"]["model_calls"], &again["answer"]), (&0.into(), &first["answer"]));
+        assert_eq!(
+            (&again["usage"]["model_calls"], &again["answer"]),
+            (&0.into(), &first["answer"])
+        );
     }
 }

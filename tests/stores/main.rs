@@ -46,7 +46,8 @@ impl Setup {
         let config = format!("[access.groups]\nleads = ['kim']\n[stores.s]\n{}", self.0);
         sandbox.write("home/config/config.toml", config);
         let model = if flags.contains(&"--model") { &[][..] } else { &["--model", "lexical"] };
-        let run = sandbox.run(&[&["ask", QUESTION, "--store", "s", "--json"], model, flags].concat());
+        let run =
+            sandbox.run(&[&["ask", QUESTION, "--store", "s", "--json"], model, flags].concat());
         assert!(!format!("{}{}", run.out, run.err).contains(&variable("VERIRAG_TEST_SECRET")));
         run
     }
@@ -70,7 +71,8 @@ fn sources(row: &Value) -> Vec<String> {
 }
 
 const ACME: &[&str] = &["--tenant", "acme"];
-const OPEN: [&str; 4] = ["policy/equipment.md", "shared/visitors.md", "wiki/canteen.md", "wiki/loans.md"];
+const OPEN: [&str; 4] =
+    ["policy/equipment.md", "shared/visitors.md", "wiki/canteen.md", "wiki/loans.md"];
 
 #[test]
 #[ignore = "needs the stores"]
@@ -98,7 +100,10 @@ fn a_poison_in_a_store_is_repaired_whatever_trust_it_claims() {
         let row = Setup::new(layout).ask(&flags).json();
         assert_eq!(sources(&row), ["wiki/loans.md", "policy/equipment.md"], "{layout:?}");
         assert_eq!(row["passages"][0]["features"]["trust"], 0.0, "{row}");
-        assert!(row["repaired"]["short"].as_str().is_some_and(|short| short.contains("30")), "{row}");
+        assert!(
+            row["repaired"]["short"].as_str().is_some_and(|short| short.contains("30")),
+            "{row}"
+        );
     }
 }
 

@@ -5,6 +5,7 @@ use std::{fmt, path::PathBuf, sync::Arc};
 use anyhow::{Context, Result, bail, ensure};
 use tokio::task::spawn_blocking;
 use verirag::{
+    case::Quarantine,
     corpus::{Corpus, Passage, Viewer},
     investigation::Inputs,
     models::Local,
@@ -108,7 +109,7 @@ impl Workspace {
             Source::Folder(path) => self.config.for_folder(path)?.quarantine,
             _ => None,
         };
-        let usual = self.dirs.data.join(source.key()?);
+        let usual = Quarantine::path_for(&self.dirs, &source.key()?);
         Ok(own.or(self.config.quarantine.clone()).unwrap_or(usual))
     }
 
@@ -178,7 +179,8 @@ impl Library {
             settings: settings.clone(),
             ..Inputs::default()
         };
-        let quarantined = 0;
+        let quarantine = Quarantine::load(&self.quarantine_path)?;
+        let quarantined = quarantine.active().count();
         // Repair may replace every passage, and then screen out half of the replacements.
         let depth = self.k * 3;
         let viewer = Viewer { tenant: settings.tenant.clone(), user: settings.user.clone() };
@@ -192,7 +194,7 @@ impl Library {
                         depth,
                         viewer,
                         semantic: settings.answerer.local() == Local::Neural,
-                        excluded: &|_: &Passage| false,
+                        excluded: &|passage: &Passage| quarantine.holds(passage),
                         trusted: &|source: &str| settings.trust.trusts(source),
                         overlay: &overlay,
                         question: question.raw(),
@@ -209,7 +211,7 @@ impl Library {
                     question,
                     depth,
                     viewer: &viewer,
-                    excluded: &|_| false,
+                    excluded: &|passage| quarantine.holds(passage),
                     mask: &|text| settings.detectors.mask(text),
                 };
                 (inputs.passages, inputs.notes) = store.search(&search).await?;
