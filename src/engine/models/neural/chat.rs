@@ -162,8 +162,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let logits = [0.0, 3.0_f32.ln()];
         let mut ones =
-            |temperature| (0..4000).map(|_| choose(&logits, temperature, &mut random)).sum();
-        assert_eq!(ones(0.0), 4000_u32);
+            |temperature| (0..4000).map(|_| choose(&logits, temperature, &mut random)).sum::<u32>();
+        assert_eq!(ones(0.0), 4000);
         assert!((2900..3100).contains(&ones(1.0)));
         assert!((3520..3680).contains(&ones(0.5)));
     }
