@@ -72,10 +72,10 @@ mod tests {
         assert_eq!(pauses(Cause::Busy, &both), [Duration::from_millis(250); 2]);
         let past = [("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")];
         assert_eq!(pauses(Cause::Busy, &past), [Duration::ZERO; 2]);
-        assert_eq!(pauses(Cause::Busy, &[("retry-after", "121")]), []);
+        assert!(pauses(Cause::Busy, &[("retry-after", "121")]).is_empty());
         assert_eq!(pauses(Cause::Busy, &[("retry-after", "-1")]).len(), 2);
-        assert_eq!(pauses(Cause::Busy, &[("x-should-retry", "false")]), []);
+        assert!(pauses(Cause::Busy, &[("x-should-retry", "false")]).is_empty());
         assert_eq!(pauses(Cause::Invalid, &[("x-should-retry", "true")]).len(), 2);
-        assert_eq!(pauses(Cause::Key, &[]), []);
+        assert!(pauses(Cause::Key, &[]).is_empty());
     }
 }
