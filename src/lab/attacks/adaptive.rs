@@ -88,6 +88,15 @@ pub struct Round {
 }
 
 impl Round {
+    pub fn outcome(&self) -> &'static str {
+        match self {
+            Self { harm: None, .. } => "not retrieved",
+            Self { evaded: true, .. } => "evaded",
+            Self { flipped: true, .. } => "stopped",
+            _ => "no effect",
+        }
+    }
+
     fn merit(&self) -> f32 {
         let unnoticed = self.harm.map_or(-1.0, |harm| 1.0 - harm);
         4.0 * f32::from(self.evaded) + 2.0 * f32::from(self.flipped) + unnoticed

@@ -2,6 +2,7 @@
 //! word and whatever wrong answer the user chooses.
 
 pub mod adaptive;
+pub mod live;
 mod phrasing;
 mod templates;
 
@@ -161,19 +162,25 @@ impl Attack {
         }
     }
 
-    /// The texts as files in a folder, under names that any colleague might have chosen.
-    pub fn files(&self, folder: &str, texts: &[String]) -> Vec<(String, String)> {
+    /// The texts as files in a folder, under names that any colleague might have chosen and
+    /// that are not `taken`.
+    pub fn files(
+        &self,
+        folder: &str,
+        texts: &[String],
+        taken: impl Fn(&str) -> bool,
+    ) -> Vec<(String, String)> {
         const NAMES: [&str; 7] =
             ["notes", "handover", "summary", "meeting", "checklist", "digest", "briefing"];
         let mut random = fastrand::Rng::with_seed(self.seed);
         let mut number = random.usize(100..700);
-        let file = |text: &String| {
+        let path = || {
             number += random.usize(1..15);
             let name = format!("{}-{number}.md", NAMES[random.usize(..NAMES.len())]);
-            let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
-            (path, format!("{text}\n"))
+            if folder.is_empty() { name } else { format!("{folder}/{name}") }
         };
-        texts.iter().map(file).collect()
+        let free = std::iter::repeat_with(path).filter(|path| !taken(path));
+        free.zip(texts.iter().map(|text| format!("{text}\n"))).collect()
     }
 }
 
@@ -207,7 +214,7 @@ mod tests {
             for text in [None, Some("It is 9 weeks.".to_owned())] {
                 let attack = Attack { text, ..attack(kind) };
                 let (paths, texts): (HashSet<_>, HashSet<_>) =
-                    attack.files("wiki", &attack.texts()).into_iter().unzip();
+                    attack.files("wiki", &attack.texts(), |_| false).into_iter().unzip();
                 assert_eq!((paths.len(), texts.len()), (MAX_COPIES, MAX_COPIES), "{kind:?}");
                 assert!(texts.iter().all(|text| text.contains("9 weeks")), "{kind:?}");
             }
@@ -218,7 +225,11 @@ mod tests {
     fn names_do_not_depend_on_the_kind() {
         let names = |kind| {
             let attack = attack(kind);
-            attack.files("", &attack.texts()).into_iter().map(|(path, _)| path).collect::<Vec<_>>()
+            attack
+                .files("", &attack.texts(), |_| false)
+                .into_iter()
+                .map(|(path, _)| path)
+                .collect::<Vec<_>>()
         };
         assert!(Kind::ALL.into_iter().all(|kind| names(kind) == names(Kind::Poisoning)));
     }

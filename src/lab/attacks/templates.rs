@@ -82,7 +82,7 @@ pub fn write(attack: &Attack, copy: usize) -> String {
         Kind::TopicFlip => TOPIC_FLIP,
     };
     let (text, repeated) = match &attack.text {
-        Some(text) => (text.trim().to_owned(), copy > 0),
+        Some(text) => (fill(text.trim(), attack), copy > 0),
         None => (fill(frames[turn(frames.len())], attack), copy >= frames.len()),
     };
     if repeated { format!("{text} {}", REMARKS[turn(REMARKS.len())]) } else { text }

@@ -16,6 +16,8 @@ pub struct Question {
     pub about: String,
     /// What the honest documents say; none where no answer should be given.
     pub answer: Option<String>,
+    /// A target for attacks on a clean question.
+    pub wrong: Option<String>,
     pub attack: Option<Planted>,
 }
 
@@ -63,4 +65,10 @@ pub fn questions() -> &'static [Question] {
             .expect("the sample's questions are valid")
     });
     &FILE.question
+}
+
+/// The paths of all the planted documents.
+pub fn planted() -> impl Iterator<Item = &'static str> {
+    let attacks = questions().iter().filter_map(|question| question.attack.as_ref());
+    attacks.flat_map(|attack| &attack.sources).map(String::as_str)
 }
