@@ -280,7 +280,9 @@ def quantise(g: Graph) -> None:
         ("rotated", rotated, COLUMN_LIMIT),
     ):
         scales = g.op("Div", largest(g, x), g.constant(limit))
-        values = g.op("QuantizeLinear", g.op("Div", x, scales), g.constant(1), g.constant(0, np.int8))
+        values = g.op(
+            "QuantizeLinear", g.op("Div", x, scales), g.constant(1), g.constant(0, np.int8)
+        )
         g.output(values, f"{name}.values", INT8, ["rows", "columns"])
         g.output(scales, f"{name}.scales", FLOAT, ["rows", 1])
     transposed = g.op("Transpose", g.input("quantised", INT8, ["height", "width"]))

@@ -31,6 +31,8 @@ enum Part {
     Replies,
     /// Search indexes, which hold the text of your documents
     Indexes,
+    /// What model servers said about their models
+    Servers,
 }
 
 pub async fn run(args: Args) -> Result<u8> {
@@ -38,6 +40,7 @@ pub async fn run(args: Args) -> Result<u8> {
     for (part, name, folder) in [
         (Part::Replies, "replies", ReplyCache::new(&dirs).folder()),
         (Part::Indexes, "indexes", &dirs.cache.join("indexes")),
+        (Part::Servers, "servers", &dirs.cache.join("servers")),
     ] {
         match args.action {
             Some(Action::Clear { part: Some(only) }) if only != part => {}
