@@ -10,10 +10,20 @@ mod smollm2;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
-use std::{env, process::ExitCode};
+use std::{
+    env,
+    process::{Command, ExitCode},
+};
 
-const SECTIONS: &[(&str, fn())] =
-    &[("ask", ask::run), ("question", question::run), ("smollm2", smollm2::run)];
+/// Tells a child which section is its own.
+const SECTION: &str = "VERIRAG_BENCH_SECTION";
+
+#[rustfmt::skip]
+const SECTIONS: &[(&str, fn())] = &[
+    ("ask", ask::run),
+    ("question", question::run),
+    ("smollm2", smollm2::run),
+];
 
 fn main() -> ExitCode {
     let (flags, chosen): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|a| a.starts_with('-'));
@@ -26,13 +36,26 @@ fn main() -> ExitCode {
         eprintln!("there is no section {unknown}; choose from {}", names.join(", "));
         return ExitCode::from(2);
     }
-    measure::run(support::Sandbox::new().command(&["models", "pull"]));
-    println!("{} cores; times are medians, with the range in brackets", verirag::models::cores());
-    for (name, run) in SECTIONS {
-        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
-            println!("\n{name}");
-            run();
-        }
+    if let Ok(own) = env::var(SECTION) {
+        SECTIONS.iter().filter(|(name, _)| *name == own).for_each(|(_, run)| run());
+        return measure::conclude();
     }
-    measure::conclude()
+    measure::run(support::Sandbox::new().command(&["models", "pull"]));
+    println!("{} cores; figures are medians, with the range in brackets", verirag::models::cores());
+    let mut failed = names;
+    failed.retain(|name| {
+        (chosen.is_empty() || chosen.iter().any(|chosen| chosen == name)) && !passes(name)
+    });
+    if failed.is_empty() {
+        return ExitCode::SUCCESS;
+    }
+    println!("\nSections that failed or missed a target: {}", failed.join(", "));
+    ExitCode::FAILURE
+}
+
+/// Each section has its own process, because a child's peak memory starts from its parent's.
+fn passes(section: &str) -> bool {
+    println!("\n{section}");
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.arg("--bench").env(SECTION, section).status().unwrap().success()
 }

@@ -3,11 +3,11 @@
 use std::{
     fs,
     process::{Command, ExitCode, Stdio},
-    sync::Mutex,
+    sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
-static MISSED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static MISSED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy)]
 pub enum Target {
@@ -21,7 +21,8 @@ pub struct Cost {
     pub wall: Duration,
     /// User and system time, over all cores.
     pub cpu: Duration,
-    /// The most that was ever resident, mapped files included.
+    /// The most that was ever resident, mapped files included. It is never less than this
+    /// process's own peak, so run commands before loading models here.
     pub peak_mb: f64,
     pub out: String,
 }
@@ -88,9 +89,7 @@ pub fn figure(
     let mark = if met { "" } else { ": MISSED" };
     let line = format!("  {name:58} {median:>8.decimals$} {unit:10} {range:18} {goal}{mark}");
     println!("{}", line.trim_end());
-    if !met {
-        MISSED.lock().unwrap().push(name.trim().to_owned());
-    }
+    MISSED.fetch_or(!met, Ordering::Relaxed);
     median
 }
 
@@ -108,10 +107,5 @@ pub fn costs(name: &str, runs: &[Cost], milliseconds: Target, megabytes: Target)
 }
 
 pub fn conclude() -> ExitCode {
-    let missed = MISSED.lock().unwrap();
-    if missed.is_empty() {
-        return ExitCode::SUCCESS;
-    }
-    println!("\nTargets missed: {}", missed.join("; "));
-    ExitCode::FAILURE
+    if MISSED.load(Ordering::Relaxed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

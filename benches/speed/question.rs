@@ -1,5 +1,7 @@
 //! A whole investigation once the models are loaded, beside bare inference in onnxruntime.
 
+use std::time::Duration;
+
 use tokio::runtime::Runtime;
 use verirag::{
     investigation::{Inputs, derive},
@@ -19,6 +21,13 @@ const RATIO: Target = Target::AtMost(1.5);
 
 pub fn run() {
     let (runtime, sandbox) = (Runtime::new().unwrap(), Sandbox::new());
+    let usual: Vec<_> = (0..10).map(|number| incident(number, 8, 100)).collect();
+    sandbox.write("ten.jsonl", usual.iter().map(material::incident_line).collect::<String>());
+    let batch =
+        |_| measure::run(sandbox.command(&["investigate", "ten.jsonl", "--json", "--no-cache"]));
+    let name = "a file of ten questions, start-up included";
+    let ten = measure::costs(name, &[0; 3].map(batch), Target::None, Target::AtMost(800.0));
+
     // Replies are stored as usual, and no passage comes twice.
     let dirs = Dirs { cache: sandbox.root().join("cache"), ..Dirs::discover().unwrap() };
     let models = Models::new(&dirs, Options::default());
@@ -39,27 +48,17 @@ pub fn run() {
         wall
     };
 
-    let usual: Vec<_> = (0..10).map(|number| incident(number, 8, 100)).collect();
     let one = investigations(
         "a new question over 8 passages of 100 words",
         &usual,
         Target::AtMost(1000.0),
     );
-    let bare = onnxruntime::time(&dirs, &usual);
-    if let Some(bare) = &bare {
-        let bare = measure::time("  bare inference in onnxruntime", bare.clone(), Target::None);
-        measure::figure("  the investigation over bare inference", [one / bare], "times", RATIO);
-    }
-
-    sandbox.write("ten.jsonl", usual.iter().map(material::incident_line).collect::<String>());
-    let batch =
-        |_| measure::run(sandbox.command(&["investigate", "ten.jsonl", "--json", "--no-cache"]));
-    let name = "a file of ten such questions, start-up included";
-    let ten = measure::costs(name, &[0; 3].map(batch), Target::None, Target::AtMost(800.0));
-    if let Some(bare) = bare {
+    if let Some(bare) = onnxruntime::time(&dirs, &usual) {
+        let all = bare.iter().sum::<Duration>().as_secs_f64() * 1e3;
         let bare =
-            measure::time("  bare inference in onnxruntime", [bare.iter().sum()], Target::None);
-        measure::figure("  the run over bare inference", [ten / bare], "times", RATIO);
+            measure::time("bare inference of one question in onnxruntime", bare, Target::None);
+        measure::figure("  a new question takes", [one / bare], "times that", RATIO);
+        measure::figure("  the file of ten takes, for each", [ten / all], "times that", RATIO);
     }
 
     let long = [0, 1, 2].map(|number| incident(number, 8, 1000));
