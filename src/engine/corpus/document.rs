@@ -81,7 +81,7 @@ impl Document {
         let mut headings = self.layout.headings.iter().peekable();
         let mut path: Vec<Heading> = Vec::new();
         let place = |span: Span| {
-            while let Some(heading) = headings.next_if(|heading| heading.span.start < span.end) {
+            while let Some(heading) = headings.next_if(|heading| heading.span.end < span.end) {
                 path.retain(|above| above.level < heading.level);
                 path.push(*heading);
             }

@@ -14,7 +14,7 @@ use super::{
     Changes, Decision, Embedder, Held, Progress, Screen, Watch,
     embedding::{Embedded, Embedding, locked},
     guard::{GuardFile, hold_key},
-    manifest::Manifest,
+    manifest::{Entry, Manifest},
     shard::{Shard, Tenant, id_of},
     shelf::Shelf,
     update::Update,
@@ -209,6 +209,17 @@ impl Index {
     pub fn skipped(&self, viewer: &Viewer) -> Vec<Skipped> {
         let mut skipped = self.all_skipped();
         skipped.retain(|skipped| self.0.options.rules.show_path(&skipped.source, viewer));
+        // A file whose own permissions could not be read might be anybody's.
+        let snapshot = self.snapshot();
+        let files = &snapshot.manifest.files;
+        let restricts =
+            |entry: &Entry| !entry.readers.is_empty() || entry.tenants.iter().any(Option::is_some);
+        if !skipped.is_empty() && files.values().any(restricts) {
+            for skipped in skipped.iter_mut().filter(|skipped| files.contains_key(&skipped.source))
+            {
+                skipped.source = "a file that `verirag index` can name".into();
+            }
+        }
         skipped
     }
 

@@ -107,6 +107,10 @@ fn yaml(block: &str) -> Result<Fields> {
             Some(Open::List(items)) => items.push(value),
             Some(Open::Map(key)) => match key.take() {
                 None => *key = Some(value.as_str().unwrap_or_default().to_owned()),
+                // `readers:` with nothing after it was left half written.
+                Some(name) if Role::of(&name) == Some(Role::Readers) && value == "" => {
+                    fields.push((name, Value::Array(Vec::new())));
+                }
                 Some(name) if outermost || Role::of(&name).is_some_and(Role::is_permission) => {
                     fields.push((name, value));
                 }
