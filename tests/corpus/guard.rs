@@ -70,7 +70,7 @@ fn a_secret_is_redacted_and_leaves_the_stored_index() {
     assert!(is_stored());
     assert_eq!(index(&sandbox, &["--guard"]).json()["redacted"], 1);
     assert!(!is_stored());
-    assert_eq!(found(&sandbox, "database")[0].text.raw(), "# Database\n\nDB_PASSWORD=[redacted]");
+    assert_eq!(found(&sandbox, "password")[0].text.raw(), "# Database\n\nDB_PASSWORD=[redacted]");
     let backups = &found(&sandbox, "nightly")[0];
     assert_eq!((backups.text.raw(), backups.lines), ("# Backups\n\nNightly.", Some((5, 7))));
 }
