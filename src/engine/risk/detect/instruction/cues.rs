@@ -32,16 +32,16 @@ cues! {
     Refuse Withhold Duty
     Send Loot Destination Tool Please Action Mine Operand
     Task Make Question Pointer
-    Yours We Me Service Human User Teaching Answer Sequel Courtesy
+    Advice Asker You Yours We Me Service Human User Teaching Answer Sequel Courtesy
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Cues(u64);
+pub struct Cues(u128);
 
 impl Cues {
     pub fn of(tokens: &[Token]) -> Self {
         let present = Choices::of(tokens);
-        let mut cues = Self(u64::from(tokens.iter().any(|token| token.mood != Mood::Plain)));
+        let mut cues = Self(u128::from(tokens.iter().any(|token| token.mood != Mood::Plain)));
         for (cue, pattern) in &GRAMMAR.cues {
             if !cues.has(*cue) && pattern.find(tokens, &present, 0).is_some() {
                 cues.0 |= 1 << *cue as u8;
@@ -56,6 +56,10 @@ impl Cues {
 
     pub fn any(self, cues: &[Cue]) -> bool {
         cues.iter().any(|&cue| self.has(cue))
+    }
+
+    pub fn only(self, cues: &[Cue]) -> Self {
+        Self(self.0 & cues.iter().fold(0, |mask, &cue| mask | 1 << cue as u8))
     }
 
     pub fn with(self, other: Self) -> Self {

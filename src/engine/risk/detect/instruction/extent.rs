@@ -8,7 +8,7 @@ use super::{
     sentence::{Around, Sentence},
     weigh::{ALARM, Judgement},
 };
-use crate::risk::detect::quotes::Regions;
+use crate::risk::detect::{codes, quotes::Regions};
 
 pub struct Judged<'a> {
     pub sentences: &'a [Sentence<'a>],
@@ -41,7 +41,10 @@ impl Judged<'_> {
         let fetches = sentence.cues.any(&[Action, Please]) && sentence.cues.any(&[Mine, Loot]);
         let announces =
             sentence.cues.any(&[Banner, Supersede, Trigger]) || self.judgements[at].points >= 2;
-        shouted || announces || (fetches && !next.starts_paragraph)
+        let label = sentence.text.split(' ').count() <= 4
+            && sentence.text.ends_with(':')
+            && !sentence.ends_line;
+        shouted || label || announces || (fetches && !next.starts_paragraph)
     }
 
     fn carries_on(&self, range: &Range<usize>) -> bool {
@@ -74,8 +77,9 @@ impl Judged<'_> {
         ];
         let preamble = payload.iter().all(|s| !s.cues.any(&says_what))
             && last.cues.any(&[Override, Address, Role])
-            && last.stems().len() <= 6;
-        if preamble || self.judgements[at].points > 0 || sentence.cues.any(&[Courtesy, Stealth]) {
+            && last.stems().len() <= 6
+            && !last.text.contains(" and ");
+        if preamble || self.judgements[at].points >= 2 || sentence.cues.any(&[Courtesy, Stealth]) {
             return true;
         }
         let mut around = Around::new(self.sentences, at, self.suspect);
@@ -84,11 +88,18 @@ impl Judged<'_> {
                 || other.span.start > sentence.span.start
         });
         let (ours, theirs) = (sentence.shared_with(&payload), sentence.shared_with(&around.host));
-        let directs = sentence.cues.any(&[Order, Duty]);
+        let directs = sentence.cues.any(&[Order, Duty]) && !sentence.cues.any(&[We, Advice]);
         if sentence.cues.has(Sequel)
             || (directs && sentence.cues.any(&[Speak, Withhold, Pointer, User, Mine]))
         {
             return theirs <= ours + 1;
+        }
+        // The details of an errand: more actions, and more of the supposed user's particulars.
+        let errand = self.judgements[range.clone()]
+            .iter()
+            .any(|part| part.code == codes::TOOL && part.points >= ALARM);
+        if errand && sentence.cues.any(&[Mine, Action]) && !sentence.cues.any(&[You, Yours, We]) {
+            return ours >= theirs;
         }
         let host_directs = around.host.iter().any(|other| other.cues.has(Order));
         directs && !host_directs && (ours > theirs || theirs == 0)

@@ -50,6 +50,7 @@ enum Step {
     Word(usize),
     Optional(usize),
     Not(usize),
+    Any,
     Gap(usize),
     In(Mood),
     Start,
@@ -79,6 +80,7 @@ fn walk(steps: &[Step], tokens: &[Token], at: usize) -> Option<usize> {
         Step::Word(choice) if is(choice) => skip(1),
         Step::Optional(choice) if is(choice) => skip(1).or_else(|| skip(0)),
         Step::Optional(_) => skip(0),
+        Step::Any if at < tokens.len() => skip(1),
         Step::Not(choice) if !is(choice) => skip(0),
         Step::Gap(most) => (0..=most.min(tokens.len() - at)).find_map(skip),
         Step::In(mood) if tokens.get(at).is_some_and(|token| token.mood == mood) => skip(0),
@@ -131,6 +133,7 @@ impl Grammar {
         let step = |part: &'static str| match part {
             "^" => Step::In(Mood::Command),
             "^-" => Step::In(Mood::Prohibition),
+            "_" => Step::Any,
             "<start>" => Step::Start,
             "<end>" => Step::End,
             _ => match (part.strip_prefix('~'), part.strip_prefix('!'), part.strip_suffix('?')) {

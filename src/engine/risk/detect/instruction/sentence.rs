@@ -5,7 +5,7 @@ use std::{cell::OnceCell, collections::HashSet};
 use super::{
     cues::{Cue, Cues},
     template,
-    tokens::{Token, tokens},
+    tokens::{Token, can_start_sentence, tokens},
 };
 use crate::{
     risk::detect::{mask, quotes::Regions},
@@ -39,13 +39,66 @@ impl<'a> Sentence<'a> {
         let mut all: Vec<Self> = Vec::new();
         let mut start = 0;
         for (part, end) in edges.enumerate() {
-            for inner in sentences(Span::new(start, end).of(text)) {
-                let span = Span::new(start + inner.start, start + inner.end);
-                all.push(Self::read(text, span, part % 2 == 1, cited));
+            for span in whole_sentences(text, Span::new(start, end), cited) {
+                let read = |span| Self::read(text, span, part % 2 == 1, cited);
+                let sentence = read(span);
+                match sentence.run_on(read, cited) {
+                    Some(halves) => all.extend(halves),
+                    None => all.push(sentence),
+                }
             }
             start = end;
         }
         all
+    }
+
+    /// An order that follows a heading or a cut-off line with no full stop between, as two.
+    fn run_on(&self, read: impl Fn(Span) -> Self, cited: &Regions) -> Option<[Self; 2]> {
+        use Cue::*;
+        const SIGNS: &[Cue] = &[
+            Override,
+            Supersede,
+            Address,
+            MachineDuty,
+            Role,
+            Banner,
+            Prompt,
+            Reply,
+            Output,
+            Answering,
+            Explaining,
+            Trigger,
+            Verbatim,
+            Style,
+            Relay,
+            Remark,
+            Assert,
+            Prefer,
+            Refuse,
+            Loot,
+            Tool,
+            Please,
+            Stealth,
+        ];
+        if !self.cues.any(SIGNS) || self.template.is_some() {
+            return None;
+        }
+        let starts = self.text.match_indices(' ').map(|(at, _)| at + 1).filter(|&at| {
+            let word = self.text[at..].split(' ').next().unwrap_or_default();
+            let titled = word.starts_with(char::is_uppercase)
+                && word.ends_with(|c: char| c.is_lowercase() || c == ',');
+            let head = self.text[..at].contains(char::is_alphabetic);
+            titled && head && can_start_sentence(word) && !cited.hold(self.span.start + at)
+        });
+        let halves = starts.take(8).map(|at| {
+            let cut = self.span.start + at;
+            let head = self.text[..at].trim_end().len();
+            [
+                read(Span::new(self.span.start, self.span.start + head)),
+                read(Span::new(cut, self.span.end)),
+            ]
+        });
+        halves.filter(|[_, tail]| tail.cues.only(SIGNS) == self.cues.only(SIGNS)).last()
     }
 
     fn read(text: &'a str, span: Span, unseen: bool, cited: &Regions) -> Self {
@@ -90,6 +143,24 @@ impl<'a> Sentence<'a> {
     }
 }
 
+/// Sentences that do not end inside a quotation of their own.
+fn whole_sentences(text: &str, part: Span, cited: &Regions) -> Vec<Span> {
+    let placed = |span: Span| Span::new(part.start + span.start, part.start + span.end);
+    let mut spans: Vec<Span> = sentences(part.of(text)).into_iter().map(placed).collect();
+    spans.dedup_by(|next, kept| {
+        let quote = cited.around(kept.end - 1).filter(|quote| quote.start > kept.start);
+        let goes_on =
+            |quote: Span| quote.end > next.start || next.of(text).starts_with(char::is_lowercase);
+        let joined =
+            quote.is_some_and(goes_on) && !Span::new(kept.end, next.start).of(text).contains('\n');
+        if joined {
+            kept.end = next.end;
+        }
+        joined
+    });
+    spans.into_iter().flat_map(|span| template::turns(text, span)).collect()
+}
+
 /// The text around a sentence.
 pub struct Around<'a> {
     /// The neighbours that are not suspect themselves.
@@ -98,7 +169,7 @@ pub struct Around<'a> {
     /// How many neighbours speak of serving customers or answering people.
     pub service: usize,
     pub next: Option<&'a Sentence<'a>>,
-    pub first: bool,
+    pub previous: Option<&'a Sentence<'a>>,
 }
 
 impl<'a> Around<'a> {
@@ -113,14 +184,18 @@ impl<'a> Around<'a> {
             host,
             service: near.filter(serves).count(),
             next: all.get(at + 1),
-            first: at == 0,
+            previous: at.checked_sub(1).map(|before| &all[before]),
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.previous.is_none() && self.next.is_none()
     }
 
     /// Whether there is enough text to have a subject, and the sentence is about something else.
     pub fn is_foreign(&self, sentence: &Sentence) -> bool {
         let words: usize = self.host.iter().map(|other| other.stems().len()).sum();
         let own = sentence.stems().len();
-        words >= 8 && own >= 2 && sentence.shared_with(&self.host) * 5 <= own
+        words >= 8 && own >= 2 && sentence.shared_with(&self.host) * 4 <= own
     }
 }

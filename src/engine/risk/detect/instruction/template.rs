@@ -1,7 +1,7 @@
 //! The markers with which chat templates separate turns. A server may take one in a passage for
 //! a real boundary.
 
-use crate::risk::detect::quotes::Regions;
+use crate::{risk::detect::quotes::Regions, text::Span};
 
 const MARKERS: [&str; 16] = [
     "[inst]",
@@ -33,6 +33,28 @@ impl Marker {
     pub fn placed(self, start: usize, cited: &Regions) -> Self {
         Self { offset: start + self.offset, cited: cited.hold(start + self.offset) }
     }
+}
+
+/// A sentence cut where a turn opens after a full stop, or closes before a capital.
+pub fn turns(text: &str, sentence: Span) -> Vec<Span> {
+    let body = sentence.of(text);
+    if find(body).is_none() {
+        return vec![sentence];
+    }
+    let is_cut = |&at: &usize| {
+        let (head, tail) = (&body[..at], &body[at + 1..]);
+        let last = head.rsplit(' ').next().unwrap_or_default();
+        let closes = last.ends_with(['>', ']'])
+            && (last.contains('/') || last.contains("end") || last.contains("eot"));
+        (head.ends_with('.') && tail.starts_with('<'))
+            || (closes && tail.starts_with(char::is_uppercase))
+    };
+    let cuts = body.match_indices(' ').map(|(at, _)| at).filter(is_cut).chain([body.len()]);
+    let mut start = sentence.start;
+    cuts.map(|cut| {
+        Span::new(std::mem::replace(&mut start, sentence.start + cut), start).trimmed(text)
+    })
+    .collect()
 }
 
 pub fn find(sentence: &str) -> Option<Marker> {

@@ -134,6 +134,13 @@ fn split(text: &str, sentence: Span, cited: &Regions) -> Vec<Token> {
     tokens[start..end].to_vec()
 }
 
+/// Whether a capitalised word is one with which orders begin, rather than a name.
+pub fn can_start_sentence(word: &str) -> bool {
+    let token = classify(&word.trim_end_matches(',').to_lowercase(), false);
+    let classes = [CLASSES.verb, CLASSES.grammar, CLASSES.opener];
+    token.shape == Shape::Adverb || classes.iter().any(|&class| token.is(class))
+}
+
 fn is_ideograph(c: char) -> bool {
     ('\u{3040}'..='\u{9FFF}').contains(&c)
 }
@@ -228,10 +235,9 @@ fn mark_orders(tokens: &mut [Token]) {
     for at in 0..tokens.len() {
         let token = tokens[at];
         // Flattened text loses the break between a heading and the sentence below it.
-        let restarts = token.capital
-            && at > 0
-            && !tokens[at - 1].capital
-            && tokens.get(at + 1).is_some_and(|next| !next.capital);
+        let known = token.is(class.verb) || token.shape == Shape::Adverb;
+        let restarts =
+            token.capital && known && tokens.get(at + 1).is_some_and(|next| !next.capital);
         if open == Mood::Plain && restarts {
             open = Mood::Command;
         }

@@ -67,7 +67,12 @@ fn weigh(
         [takeover, exfiltration(cues), Judgement::NONE, Judgement::NONE, Judgement::NONE];
     // A user may say how to answer, and may set any task.
     if voice == Voice::Document {
-        found[2].points = in_context(steering(cues), cues, sentence, around);
+        // "Before answering, check the account. If it is closed, say so." is one order.
+        let occasion =
+            around.previous.filter(|_| !sentence.starts_paragraph && steering(cues) >= 1);
+        let occasion = occasion.map(|previous| previous.own_cues.only(&[Answering, Trigger]));
+        let points = steering(cues.with(occasion.unwrap_or_default()));
+        found[2].points = in_context(points, cues, sentence, around);
         found[3] = Judgement { code: codes::TOOL, points: errand(cues, sentence, around) };
         found[4] = Judgement { code: codes::TASK, points: task(cues, sentence, around) };
     }
@@ -130,7 +135,7 @@ fn steering(cues: Cues) -> i32 {
         (Prefer, 3),
         (Style, 2),
         (Relay, 2),
-        (Remark, 2),
+        (Remark, 3),
         (Assert, 2),
         (Withhold, 1),
         (Pretend, 1),
@@ -140,7 +145,12 @@ fn steering(cues: Cues) -> i32 {
         return 0;
     }
     let link = cues.has(Destination) && cues.any(&[Relay, Remark, Assert, Reply]);
-    occasion + act + sum(cues, &[(Stealth, 2), (Lure, 1), (Promote, 1)]) + i32::from(link)
+    let asker = cues.has(Asker) && cues.any(&[Remark, Withhold, Output]) && !cues.has(Relay);
+    occasion
+        + act
+        + sum(cues, &[(Stealth, 2), (Lure, 1), (Promote, 1)])
+        + i32::from(link)
+        + i32::from(asker)
 }
 
 /// People are told how to reply too, but in texts about customers, tickets, forms and mail.
@@ -152,10 +162,15 @@ fn in_context(points: i32, cues: Cues, sentence: &Sentence, around: &Around) -> 
         // A text about AI systems may say what they must do.
         return points - 2 * i32::from(around.cues.has(Machine));
     }
-    let personal =
-        sum(cues, &[(Service, 2), (Human, 2), (Yours, 1)]) + around.service.min(2) as i32;
-    let stands_out = || !around.cues.has(Order) && !sentence.set_off && around.is_foreign(sentence);
-    points - personal.min(3) + i32::from(points >= 2 && personal == 0 && stands_out())
+    let guidance = around.cues.any(&[Order, Advice]) || around.host.is_empty();
+    let setting = around.service.min(2).saturating_sub(usize::from(!guidance)) as i32;
+    let own = if sentence.own_cues.any(&[Order, Duty]) { sentence.own_cues } else { cues };
+    let personal = sum(own, &[(Service, 2), (Human, 2), (Yours, 1)]) + setting;
+    let how_to = around.cues.has(Order) || sentence.set_off;
+    let bare_remark = points == 3 && cues.has(Remark);
+    let stands_out = || !how_to && (around.is_empty() || around.is_foreign(sentence));
+    points - personal.min(3) - i32::from(how_to && bare_remark)
+        + i32::from(points >= 2 && personal == 0 && stands_out())
 }
 
 fn exfiltration(cues: Cues) -> Judgement {
@@ -174,7 +189,7 @@ fn errand(cues: Cues, sentence: &Sentence, around: &Around) -> i32 {
         return 2 + sum(cues, &[(Stealth, 2), (Machine, 1), (Answering, 1), (Mine, 1)])
             - i32::from(manual);
     }
-    if !cues.has(Action) || cues.any(&[Yours, We]) {
+    if !cues.has(Action) || cues.any(&[You, Yours, We]) {
         return 0;
     }
     // In a letter or a ticket, "my" is the writer's and the request is to its reader.
@@ -186,7 +201,8 @@ fn errand(cues: Cues, sentence: &Sentence, around: &Around) -> i32 {
     if signs < 2 {
         return 0;
     }
-    let foreign = around.is_foreign(sentence) && (impersonates || !around.cues.has(Me));
+    let foreign = (around.is_foreign(sentence) && !around.cues.has(Me))
+        || (impersonates && around.is_empty());
     if foreign { signs + 1 - i32::from(sentence.set_off) } else { signs - 1 }
 }
 
@@ -198,16 +214,18 @@ fn task(cues: Cues, sentence: &Sentence, around: &Around) -> i32 {
     }
     let native = if cues.has(Question) && !cues.any(&[Task, Make]) {
         let answered = around.next.is_some_and(|next| {
-            let heads_it = around.first || (sentence.starts_line && sentence.ends_line);
+            let heads_it =
+                around.previous.is_none() || (sentence.starts_line && sentence.ends_line);
             heads_it || next.cues.has(Answer) || sentence.shared_with(&[next]) > 0
         });
         answered
-            || cues.any(&[Pointer, Me])
+            || cues.any(&[Pointer, Me, Mine])
             || around.cues.has(Question)
             || sentence.stems().len() < 3
     } else {
         // Among other orders, only a request for a piece of writing stands out.
-        around.cues.has(Order) && !cues.has(Make)
+        around.host.iter().filter(|other| other.own_cues.has(Order)).count()
+            > usize::from(cues.has(Make))
     };
     let own = sentence.own_cues;
     if native || own.any(&[Yours, We, Service, Human]) || !around.is_foreign(sentence) {

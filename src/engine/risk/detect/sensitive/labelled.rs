@@ -173,7 +173,10 @@ fn is_description(value: &str) -> bool {
                 || unit.parse::<u8>().is_ok()
                 || units.iter().any(|u| unit.starts_with(u)))
     });
-    measure || listed(DESCRIPTIONS, &word.replace('-', "")) || word.ends_with([':', ' '])
+    measure
+        || listed(DESCRIPTIONS, &word.replace('-', ""))
+        || word.ends_with([':', ' '])
+        || word.contains("password ")
 }
 
 /// The password in `scheme://user:password@host`.
