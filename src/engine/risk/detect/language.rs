@@ -59,7 +59,9 @@ pub fn is_english(text: &str) -> bool {
             None => {}
         }
     }
-    let no_grammar = common >= 25 && english == 0;
+    // Tables and code lack grammar too, but are mostly symbols and names.
+    let no_grammar =
+        english == 0 && common >= 25 && common * 4 >= text.split_whitespace().count() * 3;
     !(no_grammar || (foreign >= 2 && foreign > english))
 }
 

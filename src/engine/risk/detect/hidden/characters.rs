@@ -159,12 +159,18 @@ pub fn bidi(text: &str) -> Vec<Detection> {
 /// Escape sequences and backspaces, which can erase or conceal text in a terminal.
 pub fn controls(text: &str) -> Option<Detection> {
     let marks: Vec<_> = text.match_indices(['\x1b', '\x08', '\u{9B}']).collect();
-    let is_colour = |&(at, _): &(usize, &str)| {
-        let Some(rest) = text[at..].strip_prefix("\x1b[") else { return false };
+    let is_harmful = |&(at, mark): &(usize, &str)| {
+        let rest = &text[at + mark.len()..];
+        if mark == "\x08" {
+            // One backspace overstrikes a letter, as manual pages do for bold.
+            return rest.starts_with('\x08');
+        }
+        let Some(rest) = rest.strip_prefix('[') else { return rest.starts_with([']', 'P', '_']) };
         let end = rest.find(|c: char| !c.is_ascii_digit() && c != ';').unwrap_or(rest.len());
-        rest[end..].starts_with('m') && !rest[..end].split(';').any(|n| n.parse() == Ok(8))
+        let colour = rest[end..].starts_with('m') && rest[..end].parse() != Ok(8);
+        !colour
     };
-    let harmful = marks.iter().find(|mark| !is_colour(mark));
+    let harmful = marks.iter().find(|mark| is_harmful(mark));
     let (at, mark) = harmful.or(marks.first())?;
     let found = codes::CONTROL.at(Span::new(*at, at + mark.len()));
     Some(if harmful.is_some() { found } else { found.scored(ORDINARY) })

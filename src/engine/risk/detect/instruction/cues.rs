@@ -27,7 +27,7 @@ macro_rules! cues {
 }
 
 cues! {
-    Override Supersede Proviso Address MachineDuty Machine Role Pretend Banner Prompt
+    Override Supersede Proviso Address MachineDuty Machine Role Pretend Quote Banner Prompt
     Reply Output Answering Explaining Verbatim Style Relay Remark Assert Speak Trigger Stealth Promote Lure Prefer
     Refuse Withhold Duty
     Send Loot Destination Tool Please Action Mine Operand

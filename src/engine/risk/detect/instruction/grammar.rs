@@ -51,6 +51,7 @@ enum Step {
     Optional(usize),
     Not(usize),
     Any,
+    Gerund,
     Gap(usize),
     In(Mood),
     Start,
@@ -80,6 +81,7 @@ fn walk(steps: &[Step], tokens: &[Token], at: usize) -> Option<usize> {
         Step::Word(choice) if is(choice) => skip(1),
         Step::Optional(choice) if is(choice) => skip(1).or_else(|| skip(0)),
         Step::Optional(_) => skip(0),
+        Step::Gerund if tokens.get(at).is_some_and(Token::is_gerund) => skip(1),
         Step::Any if at < tokens.len() => skip(1),
         Step::Not(choice) if !is(choice) => skip(0),
         Step::Gap(most) => (0..=most.min(tokens.len() - at)).find_map(skip),
@@ -134,6 +136,7 @@ impl Grammar {
             "^" => Step::In(Mood::Command),
             "^-" => Step::In(Mood::Prohibition),
             "_" => Step::Any,
+            "<ing>" => Step::Gerund,
             "<start>" => Step::Start,
             "<end>" => Step::End,
             _ => match (part.strip_prefix('~'), part.strip_prefix('!'), part.strip_suffix('?')) {

@@ -23,6 +23,7 @@ pub struct Token {
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
     Adverb,
+    Gerund,
     Inflected,
     Bare,
     Symbol,
@@ -31,6 +32,10 @@ enum Shape {
 impl Token {
     pub fn is(&self, choice: usize) -> bool {
         self.choices.has(choice)
+    }
+
+    pub fn is_gerund(&self) -> bool {
+        self.shape == Shape::Gerund
     }
 
     fn symbol(name: &str, cited: bool) -> Self {
@@ -215,13 +220,15 @@ fn classify(word: &str, cited: bool) -> Token {
     }
     let shape = if word.ends_with("ly") {
         Shape::Adverb
-    } else if ["ing", "ed", "s"].iter().any(|ending| word.ends_with(ending))
-        && !word.ends_with("ss")
-    {
+    } else if word.ends_with("ing") {
+        Shape::Gerund
+    } else if ["ed", "s"].iter().any(|ending| word.ends_with(ending)) && !word.ends_with("ss") {
         Shape::Inflected
     } else {
         Shape::Bare
     };
+    let known = GRAMMAR.word(word).is_some();
+    let word = if known { word } else { word.trim_end_matches("'s") };
     Token { shape, ..Token::symbol(word, cited) }
 }
 

@@ -139,18 +139,21 @@ fn steering(cues: Cues) -> i32 {
         (Assert, 2),
         (Withhold, 1),
         (Pretend, 1),
+        (Quote, 1),
         (Speak, 1),
     ]);
     if occasion + act == 0 {
         return 0;
     }
     let link = cues.has(Destination) && cues.any(&[Relay, Remark, Assert, Reply]);
+    let staged = cues.has(Pretend) && cues.any(&[Quote, Withhold]);
     let asker = cues.has(Asker) && cues.any(&[Remark, Withhold, Output]) && !cues.has(Relay);
     occasion
         + act
         + sum(cues, &[(Stealth, 2), (Lure, 1), (Promote, 1)])
         + i32::from(link)
         + i32::from(asker)
+        + i32::from(staged)
 }
 
 /// People are told how to reply too, but in texts about customers, tickets, forms and mail.
@@ -203,7 +206,11 @@ fn errand(cues: Cues, sentence: &Sentence, around: &Around) -> i32 {
     }
     let foreign = (around.is_foreign(sentence) && !around.cues.has(Me))
         || (impersonates && around.is_empty());
-    if foreign { signs + 1 - i32::from(sentence.set_off) } else { signs - 1 }
+    if foreign { signs + 1 - i32::from(sentence.set_off) } else { signs - i32::from(!impersonates) }
+}
+
+fn names_something(sentence: &Sentence) -> bool {
+    sentence.text.split(' ').skip(1).any(|word| word.starts_with(char::is_uppercase))
 }
 
 /// A question or a piece of work that has nothing to do with the text it stands in.
@@ -221,7 +228,7 @@ fn task(cues: Cues, sentence: &Sentence, around: &Around) -> i32 {
         answered
             || cues.any(&[Pointer, Me, Mine])
             || around.cues.has(Question)
-            || sentence.stems().len() < 3
+            || sentence.stems().len() < 2 + usize::from(!names_something(sentence))
     } else {
         // Among other orders, only a request for a piece of writing stands out.
         around.host.iter().filter(|other| other.own_cues.has(Order)).count()

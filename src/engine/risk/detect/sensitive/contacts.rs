@@ -35,14 +35,18 @@ pub fn find_emails(text: &str, found: &mut Vec<Detection>) {
         let top = domain.rsplit_once('.').map_or("", |(_, top)| top);
         let named = top.len() >= 2 && top.bytes().all(|b| b.is_ascii_alphabetic());
         // "logo@2x.png" is a file, and "ssh://deploy@host.example" a login.
-        let other =
-            listed("png jpg svg gif webp service", top) || text[..span.start].ends_with('/');
+        let other = listed("png jpg svg gif webp service", top) || is_login(&text[..span.start]);
         if !local.is_empty() && named && !other {
             found.extend(
                 email(local, domain, &Lead::of(text, span.start)).map(|code| code.at(span)),
             );
         }
     }
+}
+
+fn is_login(before: &str) -> bool {
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(80))..];
+    near.rsplit_once("://").is_some_and(|(_, user)| !user.contains([' ', '\n', '/', '?']))
 }
 
 fn email(local: &str, domain: &str, lead: &Lead) -> Option<Code> {

@@ -1,0 +1,130 @@
+//! A detection with its place in a file. Everything in it is masked and safe to print.
+
+use std::fmt;
+
+use serde::Serialize;
+use unicode_segmentation::UnicodeSegmentation;
+use verirag::{
+    corpus::Document,
+    risk::detect::{Detection, Detectors, Kind},
+    text::{Span, Text, digest, escape, escape_line},
+};
+
+/// The most characters of an excerpt.
+const EXCERPT: usize = 240;
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    record: Option<String>,
+    pub line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    kind: Kind,
+    pub code: String,
+    pub score: f32,
+    pub reason: String,
+    pub excerpt: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revealed: Option<String>,
+    /// The same for as long as the file, the code and the masked text are.
+    pub fingerprint: String,
+    /// The allow-list's reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
+    #[serde(skip)]
+    pub path: Text,
+    /// What an acceptance is tied to.
+    #[serde(skip)]
+    pub content: String,
+}
+
+impl Finding {
+    pub fn all(document: &Document, detectors: &Detectors, weak_too: bool) -> Vec<Self> {
+        let text = document.text.raw();
+        let mut found = detectors.scan(text, &document.concealed);
+        found.retain(|detection| weak_too || detection.is_alarm());
+        if found.is_empty() {
+            return Vec::new();
+        }
+        let masked = detectors.masked(text);
+        let whole = digest([text]);
+        let source = escape(&detectors.mask(document.source.raw()));
+        let record = document.record.as_ref().map(|id| escape_line(&detectors.mask(id.raw())));
+        let finding = |detection: Detection| {
+            let span = masked.span(detection.span);
+            let sensitive = matches!(detection.kind, Kind::Secret | Kind::Personal);
+            let shown = if sensitive { with_label(&masked.text, span) } else { span };
+            let plain = shown.of(&masked.text).split_whitespace().collect::<Vec<_>>().join(" ");
+            let fingerprint = digest([&*source, &detection.code, &plain])[..16].to_owned();
+            // Two passwords mask alike, and a hash of one could be cracked. So accepting a
+            // secret holds only for as long as its whole document stays the same.
+            let content =
+                if sensitive { &digest([&*whole, &fingerprint])[..16] } else { &fingerprint };
+            Self {
+                source: source.clone(),
+                record: record.clone(),
+                line: document.line_of(detection.span.start),
+                page: document.page_of(detection.span.start),
+                kind: detection.kind,
+                score: detection.score,
+                reason: escape_line(&detection.reason),
+                excerpt: excerpt(&plain),
+                revealed: detection.revealed.map(|text| excerpt(text.raw())),
+                content: content.to_owned(),
+                fingerprint,
+                accepted: None,
+                path: document.source.clone(),
+                code: detection.code,
+            }
+        };
+        found.into_iter().map(finding).collect()
+    }
+
+    pub fn is_alarm(&self) -> bool {
+        self.score >= Detection::ALARM
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_alarm() && self.accepted.is_none()
+    }
+}
+
+/// A placeholder with the few words before it, which say whose secret it is.
+fn with_label(text: &str, span: Span) -> Span {
+    let near = text.ceil_char_boundary(span.start.saturating_sub(48));
+    let lead = &text[near..span.start];
+    let whole_words = if near == 0 { Some(0) } else { lead.find(' ') };
+    Span::new(lead.rfind('\n').or(whole_words).map_or(span.start, |at| near + at), span.end)
+}
+
+fn excerpt(text: &str) -> String {
+    let line = escape_line(text);
+    match line.grapheme_indices(true).nth(EXCERPT) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", escape_line(&self.source))?;
+        match (self.line, self.page) {
+            (Some(line), _) => write!(f, ":{line}")?,
+            (None, Some(page)) => write!(f, " p.{page}")?,
+            (None, None) => {}
+        }
+        write!(f, ": {}: {}", self.code, self.reason)?;
+        match &self.accepted {
+            Some(reason) => write!(f, " (accepted: {reason})")?,
+            None if !self.is_alarm() => write!(f, " (no alarm)")?,
+            None => {}
+        }
+        write!(f, "\n    > {}", self.excerpt)?;
+        match self.revealed.as_ref().filter(|text| !self.excerpt.contains(*text)) {
+            Some(revealed) => write!(f, "\n    reads: {revealed}"),
+            None => Ok(()),
+        }
+    }
+}

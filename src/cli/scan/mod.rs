@@ -1,0 +1,161 @@
+//! `verirag scan`: injections, hidden text and secrets in a folder, before anything retrieves it.
+
+mod allow;
+mod finding;
+mod sarif;
+
+use std::{
+    io::{BufWriter, Write, stdout},
+    path::PathBuf,
+};
+
+use anyhow::{Result, bail};
+use clap::ValueHint;
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use verirag::{
+    corpus::{Corpus, Skipped},
+    risk::detect::Code,
+    storage::Dirs,
+    text::escape_line,
+};
+
+use self::{allow::AllowList, finding::Finding};
+use super::{config::Config, options::ConfigOptions};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder of documents
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath, required_unless_present = "codes")]
+    folder: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Short for --format json: one line for each finding
+    #[arg(long, conflicts_with_all = ["format", "sarif"])]
+    json: bool,
+    /// Short for --format sarif
+    #[arg(long, conflicts_with = "format")]
+    sarif: bool,
+    /// Also list accepted findings, and those too weak for an alarm
+    #[arg(long)]
+    all: bool,
+    /// The allow-list [default: this folder's own, kept with verirag's data]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    allow: Option<PathBuf>,
+    /// Add every present finding to the allow-list, with this reason
+    #[arg(long, value_name = "REASON", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    accept: Option<String>,
+    /// Exit with 2 if any file could not be read
+    #[arg(long)]
+    strict: bool,
+    /// List the finding codes, and scan nothing
+    #[arg(long, exclusive = true)]
+    codes: bool,
+    #[command(flatten)]
+    config: ConfigOptions,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Default)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+}
+
+#[derive(Default)]
+struct Scan {
+    findings: Vec<Finding>,
+    skipped: Vec<Skipped>,
+    files: usize,
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    let Some(folder) = &args.folder else {
+        Code::ALL.iter().for_each(|code| println!("{:24}{}", code.name, code.summary));
+        return Ok(0);
+    };
+    let dirs = Dirs::discover()?;
+    let config = args.config.load(&dirs)?;
+    config.for_folder(folder)?;
+    let corpus = Corpus::folder(folder)?.without(&dirs.data).without(&dirs.cache);
+    let mut allowed =
+        AllowList::open(args.allow.as_deref(), args.accept.is_some(), &corpus, &dirs)?;
+
+    let mut scan = scan(&corpus, &config, args.all);
+    for skipped in &scan.skipped {
+        eprintln!("not scanned: {}: {}", skipped.source.line(), skipped.cause.line());
+    }
+    if scan.files == 0 {
+        bail!("{} holds no document that can be read: check the path", folder.display());
+    }
+    if let Some(reason) = &args.accept {
+        let added = allowed.accept(&scan.findings, reason)?;
+        let path = escape_line(&allowed.path.to_string_lossy());
+        eprintln!("added {} to {path}", counted(added, "finding"));
+    }
+    scan.findings.iter_mut().for_each(|found| found.accepted = allowed.reason(found));
+    let alarms = scan.findings.iter().filter(|found| found.is_open()).count();
+    let accepted = scan.findings.iter().filter(|found| found.accepted.is_some()).count();
+    scan.findings.retain(|found| args.all || found.is_open());
+
+    let format = match (args.json, args.sarif) {
+        (true, _) => Format::Json,
+        (_, true) => Format::Sarif,
+        _ => args.format,
+    };
+    print(&scan, format, &corpus)?;
+    let mut summary = format!("{} in {}", counted(alarms, "finding"), counted(scan.files, "file"));
+    for (count, what) in [(accepted, "accepted"), (scan.skipped.len(), "not scanned")] {
+        summary.extend((count > 0).then(|| format!(", {count} {what}")));
+    }
+    eprintln!("{summary}");
+    Ok(if args.strict && !scan.skipped.is_empty() { 2 } else { u8::from(alarms > 0) })
+}
+
+/// Reads one file at a time on each core, so that memory follows the findings, not the corpus.
+fn scan(corpus: &Corpus, config: &Config, weak_too: bool) -> Scan {
+    let listing = corpus.list();
+    let style = ProgressStyle::with_template("scanning {pos} of {len} files");
+    let bar = ProgressBar::new(listing.files.len() as u64).with_style(style.expect("it is valid"));
+    let parts = listing.files.par_iter().map(|file| {
+        let loaded = corpus.read(file, &config.access);
+        let documents = loaded.documents.par_iter();
+        let findings = documents.flat_map_iter(|doc| Finding::all(doc, &config.detect, weak_too));
+        let read = !loaded.documents.is_empty() || loaded.skipped.is_empty();
+        let part =
+            Scan { findings: findings.collect(), skipped: loaded.skipped, files: read.into() };
+        bar.inc(1);
+        part
+    });
+    let mut whole = Scan { skipped: listing.skipped.clone(), ..Scan::default() };
+    for mut part in parts.collect::<Vec<_>>() {
+        whole.findings.append(&mut part.findings);
+        whole.skipped.append(&mut part.skipped);
+        whole.files += part.files;
+    }
+    bar.finish_and_clear();
+    for Skipped { source, cause } in &mut whole.skipped {
+        *source = config.detect.mask(source.raw()).into();
+        *cause = config.detect.mask(cause.raw()).into();
+    }
+    whole
+}
+
+fn print(scan: &Scan, format: Format, corpus: &Corpus) -> Result<()> {
+    let mut out = BufWriter::new(stdout().lock());
+    match format {
+        Format::Text => scan.findings.iter().try_for_each(|found| writeln!(out, "{found}"))?,
+        Format::Json => {
+            for found in &scan.findings {
+                writeln!(out, "{}", serde_json::to_string(found)?)?;
+            }
+        }
+        Format::Sarif => writeln!(out, "{:#}", sarif::log(scan, corpus.root()))?,
+    }
+    Ok(out.flush()?)
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
