@@ -2,6 +2,7 @@
 //! docs/performance.md gives the method.
 
 mod ask;
+mod index;
 mod material;
 mod measure;
 mod onnxruntime;
@@ -21,6 +22,8 @@ const SECTION: &str = "VERIRAG_BENCH_SECTION";
 #[rustfmt::skip]
 const SECTIONS: &[(&str, fn())] = &[
     ("ask", ask::run),
+    ("index", index::run),
+    ("retrieval", index::run_retrieval),
     ("question", question::run),
     ("smollm2", smollm2::run),
 ];
