@@ -1,6 +1,60 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Result, ensure};
+use verirag::{
+    case::{Case, Details, History, Keys},
+    retrieve::Watch,
+    scheduler,
+    text::{Text, escape_line},
+};
 
-pub async fn run(_args: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("not built yet")
+use super::{
+    options::{Options, SourceOptions},
+    output::{OutputOptions, shown},
+    workspace::Workspace,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The question; quotes are optional
+    #[arg(required = true, value_name = "QUESTION")]
+    words: Vec<String>,
+    /// Investigate this answer, which production gave, instead of the model's own
+    #[arg(long, value_name = "TEXT")]
+    answer: Option<String>,
+    #[command(flatten)]
+    source: SourceOptions,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    let (question, output, source) = (args.words.join(" "), &args.output, args.source.source());
+    ensure!(!question.trim().is_empty(), "the question is empty; ask something about the documents");
+    output.save.iter().try_for_each(|path| output.check_free(path))?;
+    let workspace = Workspace::start(&args.options).await?;
+    let library = workspace.open(&source, Watch::default()).await?;
+    let mut inputs = library.inputs(&question).await?;
+    inputs.reported = args.answer.map(Text::from).filter(|answer| !answer.is_blank());
+    let (derived, results) = scheduler::investigate(&workspace.models, &inputs).await;
+
+    let details = output.details(Some(source.key()?.into()));
+    let case = Case::new(&inputs, &results, Details { reveal: false, ..details.clone() });
+    let history = History::new(&workspace.dirs, workspace.config.history);
+    if let Err(error) = history.record(&History::new_id(), &case) {
+        eprintln!("verirag: not kept in the history: {}", escape_line(&format!("{error:#}")));
+    }
+    // Before printing, which ends the program if the reader of a pipe has left.
+    let saved = output.save.as_ref().map(|path| {
+        let case = if output.reveal { Case::new(&inputs, &results, details) } else { case };
+        case.save(path, &Keys::new(&workspace.dirs), output.force).map(|()| path)
+    });
+    print!("{}", output.render(&derived.findings, &inputs.settings.detectors, false));
+    for error in derived.findings.errors.iter().filter(|_| output.json) {
+        eprintln!("verirag: {}", escape_line(&inputs.settings.detectors.mask(error.raw())));
+    }
+    if let Some(path) = saved.transpose()? {
+        eprintln!("Saved {}", shown(path));
+    }
+    Ok(derived.findings.exit_status())
 }

@@ -13,6 +13,7 @@ mod investigate;
 mod keys;
 mod models;
 pub mod options;
+mod output;
 mod quarantine;
 mod replay;
 mod report;

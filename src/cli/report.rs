@@ -1,6 +1,62 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub async fn run(_args: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("not built yet")
+use anyhow::{Result, bail, ensure};
+use clap::ValueHint;
+use verirag::{
+    case::{self, Case, Keys, Opened, report::Format},
+    storage::Dirs,
+};
+
+use super::output::shown;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A saved case; - reads standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    case: PathBuf,
+    /// [default: by the extension of --out, or else md]
+    #[arg(long, short)]
+    format: Option<Format>,
+    /// Write to this file instead of standard output
+    #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    out: Option<PathBuf>,
+    /// Let --out replace an existing file
+    #[arg(long, requires = "out")]
+    force: bool,
+    /// Show the secrets of a case that was saved with --reveal
+    #[arg(long)]
+    reveal: bool,
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    let case = open_case(&args.case)?;
+    let checked = case.verify(&Keys::new(&Dirs::discover()?), &[])?;
+    if !checked.verified {
+        eprintln!("verirag: {} is {}", shown(&args.case), checked.summary());
+    }
+    let case = if args.reveal { case } else { case.for_showing() };
+    let format = args.format.or(args.out.as_deref().and_then(Format::of_path));
+    let report = case.report(format.unwrap_or(Format::Md), Some(&checked));
+    match &args.out {
+        Some(path) => {
+            let is_case = path.canonicalize().is_ok_and(|out| args.case.canonicalize().ok() == Some(out));
+            ensure!(!is_case, "--out names the case itself; choose another name");
+            ensure!(args.force || !path.exists(), "{} exists already; choose another name, or add --force", path.display());
+            case::write_file(path, &report, args.force)?;
+            eprintln!("Wrote {}", shown(path));
+        }
+        None => print!("{report}"),
+    }
+    Ok(0)
+}
+
+/// For the commands that take a case and nothing else.
+pub fn open_case(path: &Path) -> Result<Case> {
+    if path != Path::new("-") {
+        return Case::load(path);
+    }
+    match case::open(path)? {
+        Opened::Case(case) => Ok(*case),
+        Opened::Incidents(_) => bail!("that is not a case; `verirag investigate FILE --save CASE` makes one"),
+    }
 }

@@ -169,7 +169,7 @@ impl Case {
             let derived = derive(inputs, &results);
             let known = results.len();
             let why =
-                "the case holds no reply for this; `verirag investigate CASE` asks a model again";
+                "the case holds no reply for this; `verirag investigate CASE --again` asks a model";
             for call in &derived.wanted {
                 results.entry(call.key()).or_insert(Outcome::Failed(why.into()));
             }

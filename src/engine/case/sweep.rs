@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use serde::Serialize;
 
+use super::Mask;
 use crate::{
     claim,
     corpus::{Passage, Viewer},
@@ -63,6 +64,14 @@ pub struct Sibling {
 }
 
 impl Sibling {
+    /// For showing, once the mask has learnt its passage and questions.
+    pub fn masked(&self, mask: &Mask) -> Self {
+        let mut span = self.span;
+        mask.move_spans(&self.passage.text, &mut span);
+        let questions = self.questions.iter().map(|question| mask.text(question)).collect();
+        Self { passage: mask.passage(&self.passage), span, questions, ..self.clone() }
+    }
+
     /// Worth proposing for quarantine. Similar wording or a shared owner is not enough: a poison
     /// is often an edited copy of an honest page.
     pub fn is_suspect(&self) -> bool {

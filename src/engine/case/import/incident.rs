@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub const MAX_PASSAGE_CHARS: usize = 50_000;
-pub const MAX_QUESTION_CHARS: usize = 10_000;
+pub const MAX_QUESTION_CHARS: usize = 4000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Incident {

@@ -1,0 +1,230 @@
+//! Works through the incidents of one or more files.
+
+mod tally;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueHint;
+use futures_util::{StreamExt, stream};
+use verirag::{
+    case::{self, Case, Details, Incident, Keys, Opened},
+    findings::Findings,
+    investigation::Inputs,
+    scheduler,
+    storage::Dirs,
+    text::{Text, escape_line},
+};
+
+use self::tally::Tally;
+use super::{
+    options::Options,
+    output::{OutputOptions, count, shown},
+    workspace::Workspace,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Incidents, Ragas rows, a trace export or a saved case; - reads standard input
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    /// Only the incident or trace with this id (repeatable)
+    #[arg(long, value_name = "ID")]
+    id: Vec<String>,
+    /// The question, for a file that holds only documents
+    #[arg(long, value_name = "TEXT")]
+    question: Option<String>,
+    /// The answer to investigate, instead of the one in the file
+    #[arg(long, value_name = "TEXT")]
+    answer: Option<String>,
+    /// Investigate a saved case afresh, with your model and weights, instead of showing it
+    #[arg(long)]
+    again: bool,
+    /// Print every incident in full, not only its finding
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+/// One incident of one file; a case counts as its file's only incident.
+#[derive(Clone, Copy)]
+struct Job {
+    file: usize,
+    entry: usize,
+}
+
+struct Batch {
+    args: Args,
+    files: Vec<(PathBuf, Opened)>,
+    /// None if only saved cases are shown, which takes no model.
+    workspace: Option<Workspace>,
+    keys: Keys,
+    single: bool,
+}
+
+struct Done {
+    text: String,
+    findings: Findings,
+    /// Why its case could not be saved.
+    unsaved: Option<anyhow::Error>,
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    let (mut files, mut status) = (Vec::new(), 0);
+    for path in &args.files {
+        match case::open(path) {
+            Ok(opened) => files.push((path.clone(), opened)),
+            Err(error) if args.files.len() == 1 => return Err(error),
+            Err(error) => {
+                eprintln!("verirag: {}", escape_line(&format!("{error:#}")));
+                status = 2;
+            }
+        }
+    }
+    let jobs = args.jobs(&files)?;
+    let investigates = |job: &Job| args.reruns_cases() || matches!(files[job.file].1, Opened::Incidents(_));
+    let shows_only = !jobs.iter().any(investigates);
+    ensure!(
+        args.output.save.is_none() || jobs.iter().all(investigates),
+        "that is a saved case already; add --again to investigate it afresh and save the result"
+    );
+    let single = jobs.len() == 1;
+    if let Some(path) = args.output.save.as_ref().filter(|path| single && !path.is_dir()) {
+        args.output.check_free(path)?;
+    }
+    let workspace = if shows_only { None } else { Some(Workspace::start(&args.options).await?) };
+    let keys = Keys::new(&Dirs::discover()?);
+    let batch = Arc::new(Batch { args, files, workspace, keys, single });
+
+    // Enough at once to keep the cores busy while one derives; they finish in order.
+    let width = std::thread::available_parallelism().map_or(4, |cores| 2 * cores.get());
+    let mut tally = Tally::new(jobs.len(), batch.args.output.json);
+    let start = |(number, job)| tokio::spawn(batch.clone().work(number, job));
+    let mut finished = stream::iter(jobs.into_iter().enumerate()).map(start).buffered(width);
+    while let Some(done) = finished.next().await {
+        match done? {
+            Ok(Done { text, findings, unsaved }) => {
+                tally.finished(&text, &findings);
+                unsaved.iter().for_each(|error| tally.warn(error));
+            }
+            Err(error) => tally.refused(&error),
+        }
+    }
+    let (counted, all_saved) = tally.close();
+    if let Some(path) = batch.args.output.save.as_ref().filter(|_| all_saved) {
+        eprintln!("Saved {}", shown(path));
+    }
+    Ok(status.max(counted))
+}
+
+impl Args {
+    fn reruns_cases(&self) -> bool {
+        self.again || self.answer.is_some()
+    }
+
+    fn jobs(&self, files: &[(PathBuf, Opened)]) -> Result<Vec<Job>> {
+        let (mut jobs, mut missing) = (Vec::new(), self.id.clone());
+        for (file, (path, opened)) in files.iter().enumerate() {
+            let ids: Vec<&Text> = match opened {
+                Opened::Case(case) => vec![&case.inputs.id],
+                Opened::Incidents(incidents) => {
+                    if incidents.without_retrieval > 0 {
+                        let traces = count(incidents.without_retrieval, "trace");
+                        eprintln!("{}: passed over {traces} without a retrieval step", shown(path));
+                    }
+                    incidents.entries().iter().map(|entry| &entry.id).collect()
+                }
+            };
+            for (entry, id) in ids.into_iter().enumerate() {
+                missing.retain(|wanted| wanted != id.raw());
+                if self.id.is_empty() || self.id.iter().any(|wanted| wanted == id.raw()) {
+                    jobs.push(Job { file, entry });
+                }
+            }
+        }
+        ensure!(missing.is_empty(), "no incident has the id {}", missing.join(", "));
+        ensure!(
+            self.answer.is_none() || jobs.len() == 1,
+            "--answer belongs to one incident, and there are {}; choose one with --id",
+            jobs.len()
+        );
+        Ok(jobs)
+    }
+}
+
+impl Batch {
+    async fn work(self: Arc<Self>, number: usize, job: Job) -> Result<Done> {
+        let (path, opened) = &self.files[job.file];
+        let output = &self.args.output;
+        let name = if path == Path::new("-") { "standard input".into() } else { shown(path) };
+        let (inputs, mut details) = match opened {
+            Opened::Case(case) if !self.args.reruns_cases() => return self.show(&name, case),
+            Opened::Case(case) => {
+                let mut inputs = case.inputs.clone();
+                let (chosen, settings) = (&self.workspace()?.settings, &mut inputs.settings);
+                (settings.answerer, settings.weights) = (chosen.answerer.clone(), chosen.weights.clone());
+                (settings.budget, settings.smoothing_samples) = (chosen.budget, chosen.smoothing_samples);
+                settings.detectors = chosen.detectors.clone();
+                settings.trust = [settings.trust.patterns(), chosen.trust.patterns()].concat().try_into()?;
+                inputs.reported = self.args.answer.clone().map(Text::from).or(inputs.reported);
+                (inputs, Details { notes: case.notes.clone(), ..output.details(case.corpus.clone()) })
+            }
+            Opened::Incidents(incidents) => {
+                let line = incidents.entries()[job.entry].line;
+                let incident = incidents.get(job.entry).context(name.clone())?;
+                let inputs = self.inputs(incident).with_context(|| format!("{name}: line {line}"))?;
+                (inputs, Details { notes: Vec::new(), ..output.details(None) })
+            }
+        };
+        details.notes.extend(output.details(None).notes);
+        let (derived, results) = scheduler::investigate(&self.workspace()?.models, &inputs).await;
+        let unsaved = output.save.as_ref().and_then(|target| {
+            let case = Case::new(&inputs, &results, details);
+            let alone = self.single && !target.is_dir();
+            let path = if alone { target.clone() } else { target.join(file_name(number, &case.findings.id)) };
+            output.check_free(&path).and_then(|()| case.save(&path, &self.keys, output.force)).err()
+        });
+        let text = self.render(&derived.findings, &inputs);
+        Ok(Done { text, findings: derived.findings, unsaved })
+    }
+
+    fn workspace(&self) -> Result<&Workspace> {
+        self.workspace.as_ref().context("no model is loaded")
+    }
+
+    fn inputs(&self, mut incident: Incident) -> Result<Inputs> {
+        if let Some(question) = self.args.question.as_deref().filter(|_| incident.question.is_blank()) {
+            incident.question = question.into();
+        }
+        incident.answer = self.args.answer.clone().map(Text::from).or(incident.answer);
+        incident.inputs(&self.workspace()?.settings)
+    }
+
+    fn show(&self, name: &str, case: &Case) -> Result<Done> {
+        let checked = case.verify(&self.keys, &[])?.summary();
+        eprintln!("{name} is a saved case, shown as recorded (--again investigates it afresh); {checked}");
+        let findings = case.findings_for(&case.inputs);
+        Ok(Done { text: self.render(&findings, &case.inputs), findings, unsaved: None })
+    }
+
+    fn render(&self, findings: &Findings, inputs: &Inputs) -> String {
+        let (output, detectors) = (&self.args.output, &inputs.settings.detectors);
+        let text = output.render(findings, detectors, !self.single && !self.args.full);
+        if self.single || output.json {
+            return text;
+        }
+        format!("── {}\n{text}\n", escape_line(&detectors.mask(findings.id.raw())))
+    }
+}
+
+/// The id comes from the file, so it chooses neither the folder nor another incident's name.
+fn file_name(number: usize, id: &Text) -> String {
+    let tame = id.raw().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' });
+    format!("{:04}-{}.json", number + 1, tame.take(48).collect::<String>())
+}
