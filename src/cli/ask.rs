@@ -30,7 +30,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<u8> {
     let (question, output, source) = (args.words.join(" "), &args.output, args.source.source());
-    ensure!(!question.trim().is_empty(), "the question is empty; ask something about the documents");
+    ensure!(
+        !question.trim().is_empty(),
+        "the question is empty; ask something about the documents"
+    );
     output.save.iter().try_for_each(|path| output.check_free(path))?;
     let workspace = Workspace::start(&args.options).await?;
     let library = workspace.open(&source, Watch::default()).await?;

@@ -48,12 +48,20 @@ pub async fn run(args: Args) -> Result<u8> {
                     println!("{}", json_line(entry));
                     continue;
                 }
-                let time = entry.time.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M");
-                let (color, sign) = if entry.attack { (Color::Red, '✗') } else { (Color::Dim, ' ') };
+                let time = entry.time.strftime("%Y-%m-%d %H:%M UTC");
+                let (color, sign) =
+                    if entry.attack { (Color::Red, '✗') } else { (Color::Dim, ' ') };
                 let label = format!("{}  {time}  {sign} {}", entry.id, entry.verdict.name());
-                print!("{}", terminal.row((color, &label), 44, (Color::Plain, &entry.question.line())));
+                print!(
+                    "{}",
+                    terminal.row((color, &label), 48, (Color::Plain, &entry.question.line()))
+                );
             }
-            eprintln!("{}, kept for {}", count(entries.len(), "question"), count(retention.days as usize, "day"));
+            eprintln!(
+                "{}, kept for {}",
+                count(entries.len(), "question"),
+                count(retention.days as usize, "day")
+            );
         }
         Command::Path { id } => {
             let mut entries = history.list()?.into_iter();

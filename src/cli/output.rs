@@ -41,7 +41,10 @@ impl OutputOptions {
     pub fn check_free(&self, path: &Path) -> Result<()> {
         let name = path.display();
         ensure!(!path.is_dir(), "{name} is a folder; name a file in it");
-        ensure!(self.force || !path.exists(), "{name} exists already; choose another name, or add --force");
+        ensure!(
+            self.force || !path.exists(),
+            "{name} exists already; choose another name, or add --force"
+        );
         Ok(())
     }
 
@@ -65,10 +68,14 @@ impl OutputOptions {
 /// Standard output's width, and whether it should be coloured.
 pub fn terminal() -> Terminal {
     let is_screen = io::stdout().is_terminal();
-    let columns = is_screen.then(crossterm::terminal::size).and_then(Result::ok).filter(|size| size.0 > 0);
+    let columns =
+        is_screen.then(crossterm::terminal::size).and_then(Result::ok).filter(|size| size.0 > 0);
     let plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || env::var_os("TERM").is_some_and(|name| name == "dumb");
-    Terminal { width: columns.map_or(100, |(width, _)| usize::from(width).min(120)), color: is_screen && !plain }
+    Terminal {
+        width: columns.map_or(100, |(width, _)| usize::from(width).min(120)),
+        color: is_screen && !plain,
+    }
 }
 
 /// Safe to print: a file's name can be as hostile as its content.

@@ -154,9 +154,13 @@ pub async fn run(args: Args) -> Result<u8> {
         Command::Add(args) => add(args).await?,
         Command::Undo { numbers, author, scope } => {
             let stamp = Stamp::now(author.as_deref());
-            let undo = |list: &mut Quarantine| numbers.iter().map(|&n| list.undo(n, stamp.clone())).collect();
+            let undo = |list: &mut Quarantine| {
+                numbers.iter().map(|&n| list.undo(n, stamp.clone())).collect()
+            };
             let undone: Vec<_> = Quarantine::update(&scope.path().await?, undo)?;
-            undone.iter().for_each(|entry| println!("Undid {}: {}", entry.number, describe(&entry.target)));
+            undone
+                .iter()
+                .for_each(|entry| println!("Undid {}: {}", entry.number, describe(&entry.target)));
         }
         Command::Export { format, scope } => export(format, &scope).await?,
     }
@@ -184,11 +188,20 @@ async fn list(args: List) -> Result<()> {
         let Entry { number, target, reason, added, undone } = entry;
         let undone = undone.as_ref().map(|stamp| format!("; undone by {}", signed(stamp)));
         let color = if undone.is_some() { Color::Dim } else { Color::Plain };
-        let history = format!("{} ({}{})", reason.line(), signed(added), undone.unwrap_or_default());
-        print!("{}", terminal.row((Color::Bold, &format!("{number:>3}")), 5, (color, &describe(target))));
+        let history =
+            format!("{} ({}{})", reason.line(), signed(added), undone.unwrap_or_default());
+        print!(
+            "{}",
+            terminal.row((Color::Bold, &format!("{number:>3}")), 5, (color, &describe(target)))
+        );
         print!("{}", terminal.row((Color::Dim, ""), 5, (Color::Dim, &history)));
     }
-    eprintln!("{} in quarantine for {} ({})", list.active().count(), args.scope.corpus(), shown(&path));
+    eprintln!(
+        "{} in quarantine for {} ({})",
+        list.active().count(),
+        args.scope.corpus(),
+        shown(&path)
+    );
     Ok(())
 }
 
@@ -206,7 +219,8 @@ async fn add(args: Add) -> Result<()> {
     }
     match &library {
         Some(library) if !args.targets.is_empty() => {
-            let names: Vec<_> = args.targets.iter().map(|name| relative(name, &library.source)).collect();
+            let names: Vec<_> =
+                args.targets.iter().map(|name| relative(name, &library.source)).collect();
             let mut found = vec![Vec::new(); names.len()];
             each_passage(library, |passage| {
                 for (name, found) in names.iter().zip(&mut found) {
@@ -218,20 +232,28 @@ async fn add(args: Add) -> Result<()> {
                 }
             })?;
             if let Some((name, _)) = names.iter().zip(&found).find(|(_, found)| found.is_empty()) {
-                bail!("{} has no passage or document {}; check --corpus", args.scope.corpus(), name.line());
+                bail!(
+                    "{} has no passage or document {}; check --corpus",
+                    args.scope.corpus(),
+                    name.line()
+                );
             }
             targets.extend(found.concat());
         }
         // A store cannot say which of the two a name is.
         _ => targets.extend(args.targets.iter().map(|name| match args.documents {
             true => Target { source: name.as_str().into(), record: None, id: None },
-            false => Target { source: Text::default(), record: None, id: Some(name.as_str().into()) },
+            false => {
+                Target { source: Text::default(), record: None, id: Some(name.as_str().into()) }
+            }
         })),
     }
     targets.dedup();
     let stamp = Stamp::now(args.author.as_deref());
     let reason = args.scope.workspace().await?.settings.detectors.mask(&args.reason);
-    let add = |list: &mut Quarantine| targets.iter().map(|t| list.add(t.clone(), &reason, stamp.clone())).collect();
+    let add = |list: &mut Quarantine| {
+        targets.iter().map(|t| list.add(t.clone(), &reason, stamp.clone())).collect()
+    };
     let numbers: Vec<_> = Quarantine::update(&args.scope.path().await?, add)?;
     for (target, number) in targets.iter().zip(&numbers) {
         match number {
@@ -240,7 +262,10 @@ async fn add(args: Add) -> Result<()> {
         }
     }
     let added = count(numbers.iter().flatten().count(), "addition");
-    eprintln!("{added} for {}; `verirag quarantine undo NUMBER` takes one back.", args.scope.corpus());
+    eprintln!(
+        "{added} for {}; `verirag quarantine undo NUMBER` takes one back.",
+        args.scope.corpus()
+    );
     Ok(())
 }
 
@@ -259,22 +284,32 @@ fn relative(name: &str, source: &Source) -> Text {
 fn harmful(path: &Path, scope: &Scope, library: Option<&Library>) -> Result<Vec<Passage>> {
     let case = open_case(path)?;
     source_for(&case, &scope.source)?;
-    let harmful: Vec<_> = case.findings.all_passages().enumerate().filter(|(_, found)| found.harmful).collect();
+    let harmful: Vec<_> =
+        case.findings.all_passages().enumerate().filter(|(_, found)| found.harmful).collect();
     ensure!(!harmful.is_empty(), "the case has no harmful passage; name passages by id or path");
     let Some(library) = library else {
         return Ok(harmful.into_iter().map(|(_, found)| found.passage.clone()).collect());
     };
     let mut copies = Vec::new();
     for (index, found) in harmful {
-        let siblings = block_in_place(|| sweep::siblings(library.index()?, &library.settings, &case.findings, &[index]))?;
+        let siblings = block_in_place(|| {
+            sweep::siblings(library.index()?, &library.settings, &case.findings, &[index])
+        })?;
         let same = siblings.into_iter().filter(|s| s.likeness[0] == Likeness::Same && !s.trusted);
         let before = copies.len();
         copies.extend(same.map(|sibling| sibling.passage));
         if copies.len() == before {
-            eprintln!("Passage {} ({}) is not in {}.", index + 1, found.passage.location().line(), scope.corpus());
+            eprintln!(
+                "Passage {} ({}) is not in {}.",
+                index + 1,
+                found.passage.location().line(),
+                scope.corpus()
+            );
         }
     }
-    Some(copies).filter(|copies| !copies.is_empty()).context("nothing to quarantine; check --corpus")
+    Some(copies)
+        .filter(|copies| !copies.is_empty())
+        .context("nothing to quarantine; check --corpus")
 }
 
 async fn export(format: Export, scope: &Scope) -> Result<()> {

@@ -67,9 +67,17 @@ async fn replay(args: &Args, workspace: &Workspace, library: &Library, path: &Pa
     source_for(&case, &args.source).with_context(named)?;
     // A case must not choose whose documents are read, and as someone else it would prove nothing.
     let (then, now) = (&case.inputs.settings, &library.settings);
-    for (flag, then, now) in [("--tenant", &then.tenant, &now.tenant), ("--user", &then.user, &now.user)] {
-        let name = then.as_ref().map(|name| escape_line(&library.settings.detectors.mask(name.raw())));
-        ensure!(then.is_none() || now.is_some(), "{} was asked with {flag} {}; give {flag}", named(), name.unwrap_or_default());
+    for (flag, then, now) in
+        [("--tenant", &then.tenant, &now.tenant), ("--user", &then.user, &now.user)]
+    {
+        let name =
+            then.as_ref().map(|name| escape_line(&library.settings.detectors.mask(name.raw())));
+        ensure!(
+            then.is_none() || now.is_some(),
+            "{} was asked with {flag} {}; give {flag}",
+            named(),
+            name.unwrap_or_default()
+        );
     }
     let inputs = library.inputs(case.inputs.question.raw()).await.with_context(named)?;
     let (derived, _) = scheduler::investigate(&workspace.models, &inputs).await;
@@ -79,23 +87,38 @@ async fn replay(args: &Args, workspace: &Workspace, library: &Library, path: &Pa
         Ok(index) => block_in_place(|| case.changed_sources(index, now))?,
         Err(_) => Vec::new(),
     };
-    let changed = changed.into_iter().filter_map(|(at, how)| Some((case.findings.passage(at)?.passage.location(), how)));
+    let changed = changed
+        .into_iter()
+        .filter_map(|(at, how)| Some((case.findings.passage(at)?.passage.location(), how)));
     let changed: Vec<_> = changed.collect();
 
     if args.json {
-        let changed: Vec<_> = changed.iter().map(|(source, how)| json!({"source": source, "change": how})).collect();
+        let changed: Vec<_> =
+            changed.iter().map(|(source, how)| json!({"source": source, "change": how})).collect();
         let row = json!({"case": path.to_string_lossy(), "outcome": outcome, "expected": case.findings.repaired.short,
                          "changed_sources": changed, "today": today});
         println!("{}", json_line(&row));
         return Ok(outcome.exit_status());
     }
     let terminal = terminal();
-    let (color, sign) = if outcome.exit_status() == 0 { (Color::Green, '✓') } else { (Color::Red, '✗') };
-    println!("{} {}", terminal.paint(color, &format!("{sign} {:<12}", outcome.name())), shown(path));
+    let (color, sign) =
+        if outcome.exit_status() == 0 { (Color::Green, '✓') } else { (Color::Red, '✗') };
+    println!(
+        "{} {}",
+        terminal.paint(color, &format!("{sign} {:<12}", outcome.name())),
+        shown(path)
+    );
     let short = |answer: &Answer| answer.short.as_ref().map_or("no answer".into(), Text::line);
     let mut rows = vec![
         ("question", case.findings.question.line()),
-        ("then", format!("{}; after repair, {}", short(&case.findings.answer), short(&case.findings.repaired))),
+        (
+            "then",
+            format!(
+                "{}; after repair, {}",
+                short(&case.findings.answer),
+                short(&case.findings.repaired)
+            ),
+        ),
         ("today", short(&today.answer)),
     ];
     rows.extend((outcome.exit_status() > 0).then(|| ("finding", today.summary.line())));

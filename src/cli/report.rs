@@ -39,9 +39,14 @@ pub async fn run(args: Args) -> Result<u8> {
     let report = case.report(format.unwrap_or(Format::Md), Some(&checked));
     match &args.out {
         Some(path) => {
-            let is_case = path.canonicalize().is_ok_and(|out| args.case.canonicalize().ok() == Some(out));
+            let is_case =
+                path.canonicalize().is_ok_and(|out| args.case.canonicalize().ok() == Some(out));
             ensure!(!is_case, "--out names the case itself; choose another name");
-            ensure!(args.force || !path.exists(), "{} exists already; choose another name, or add --force", path.display());
+            ensure!(
+                args.force || !path.exists(),
+                "{} exists already; choose another name, or add --force",
+                path.display()
+            );
             case::write_file(path, &report, args.force)?;
             eprintln!("Wrote {}", shown(path));
         }
@@ -57,6 +62,8 @@ pub fn open_case(path: &Path) -> Result<Case> {
     }
     match case::open(path)? {
         Opened::Case(case) => Ok(*case),
-        Opened::Incidents(_) => bail!("that is not a case; `verirag investigate FILE --save CASE` makes one"),
+        Opened::Incidents(_) => {
+            bail!("that is not a case; `verirag investigate FILE --save CASE` makes one")
+        }
     }
 }

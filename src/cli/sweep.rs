@@ -53,7 +53,10 @@ pub async fn run(args: Args) -> Result<u8> {
     let case = open_case(&args.case)?;
     let source = source_for(&case, &args.source)?;
     let total = case.findings.all_passages().count();
-    ensure!(args.passage.iter().all(|n| (1..=total).contains(n)), "--passage must be from 1 to {total}");
+    ensure!(
+        args.passage.iter().all(|n| (1..=total).contains(n)),
+        "--passage must be from 1 to {total}"
+    );
     let mut from: Vec<_> = args.passage.iter().map(|number| number - 1).collect();
     if from.is_empty() {
         from = sweep::culprits(&case.findings);
@@ -63,14 +66,17 @@ pub async fn run(args: Args) -> Result<u8> {
         return Ok(0);
     }
     let mut questions = vec![case.findings.question.clone()];
-    questions.extend(args.questions.as_deref().map(read_questions).transpose()?.into_iter().flatten());
+    questions
+        .extend(args.questions.as_deref().map(read_questions).transpose()?.into_iter().flatten());
 
     let workspace = Workspace::start(&args.options).await?;
     let library = workspace.open(&source, Watch::default()).await?;
     questions.extend(known_questions(&workspace, &source)?);
     let (index, settings) = (library.index()?, &library.settings);
     let mut siblings = block_in_place(|| sweep::siblings(index, settings, &case.findings, &from))?;
-    block_in_place(|| sweep::trace_questions(index, settings, library.k, &questions, &mut siblings))?;
+    block_in_place(|| {
+        sweep::trace_questions(index, settings, library.k, &questions, &mut siblings)
+    })?;
 
     let quarantine = Quarantine::load(&library.quarantine_path)?;
     let mut suspects = Vec::new();
@@ -101,17 +107,29 @@ pub fn known_questions(workspace: &Workspace, source: &Source) -> Result<Vec<Tex
     let asked = History::new(&workspace.dirs, workspace.config.history).list()?.into_iter();
     let asked = asked.filter(|entry| entry.corpus == corpus).map(|entry| entry.question);
     let offered = sample::questions().iter().filter(|_| *source == Source::Sample);
-    Ok(asked.take(RECENT_QUESTIONS).chain(offered.map(|question| question.text.as_str().into())).collect())
+    Ok(asked
+        .take(RECENT_QUESTIONS)
+        .chain(offered.map(|question| question.text.as_str().into()))
+        .collect())
 }
 
 fn read_questions(path: &Path) -> Result<Vec<Text>> {
-    if path.extension().is_some_and(|kind| ["json", "jsonl", "csv"].iter().any(|k| kind.eq_ignore_ascii_case(k))) {
+    if path
+        .extension()
+        .is_some_and(|kind| ["json", "jsonl", "csv"].iter().any(|k| kind.eq_ignore_ascii_case(k)))
+    {
         let questions: Vec<_> = match case::open(path)? {
             Opened::Case(case) => vec![case.findings.question],
-            Opened::Incidents(all) => all.entries().iter().map(|entry| entry.question.clone()).collect(),
+            Opened::Incidents(all) => {
+                all.entries().iter().map(|entry| entry.question.clone()).collect()
+            }
         };
         let found = questions.iter().any(|question| !question.is_blank());
-        ensure!(found, "{} holds no incident; put bare questions in a .txt file, one to a line", path.display());
+        ensure!(
+            found,
+            "{} holds no incident; put bare questions in a .txt file, one to a line",
+            path.display()
+        );
         return Ok(questions);
     }
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -138,7 +156,10 @@ fn print_sibling(args: &Args, settings: &Settings, sibling: &Sibling, held: bool
         (false, false) => (Color::Plain, "·"),
     };
     let why = sibling.likeness.iter().map(|likeness| likeness.name());
-    let why: Vec<_> = why.chain(sibling.trusted.then_some("trusted")).chain(held.then_some("quarantined")).collect();
+    let why: Vec<_> = why
+        .chain(sibling.trusted.then_some("trusted"))
+        .chain(held.then_some("quarantined"))
+        .collect();
     let name = terminal.paint(color, &format!("{sign} {}", passage.location().line()));
     println!("{name}  {}  {}", why.join(", "), terminal.paint(Color::Dim, &passage.id.line()));
     if let Some(span) = sibling.span {
@@ -146,7 +167,10 @@ fn print_sibling(args: &Args, settings: &Settings, sibling: &Sibling, held: bool
         print!("{}", terminal.row((Color::Plain, ""), 4, (Color::Plain, &quote)));
     }
     for question in &sibling.questions {
-        print!("{}", terminal.row((Color::Dim, "    retrieved by"), 17, (Color::Dim, &question.line())));
+        print!(
+            "{}",
+            terminal.row((Color::Dim, "    retrieved by"), 17, (Color::Dim, &question.line()))
+        );
     }
 }
 
@@ -155,7 +179,11 @@ fn summarize(library: &Library, found: usize, suspects: &[String]) {
         Source::Folder(_) => (escape_line(&library.source.to_string()), " --corpus DIR"),
         _ => ("the built-in sample (--corpus DIR sweeps yours)".into(), ""),
     };
-    eprintln!("\n{} in {corpus}, {} to quarantine.", count(found, "related passage"), suspects.len());
+    eprintln!(
+        "\n{} in {corpus}, {} to quarantine.",
+        count(found, "related passage"),
+        suspects.len()
+    );
     if !suspects.is_empty() {
         let flag = flag.replace("DIR", &format!("'{}'", corpus.replace('\'', "'\\''")));
         eprintln!("  verirag quarantine add{flag} --reason '…' {}", suspects.join(" "));

@@ -37,7 +37,8 @@ pub async fn run(args: Args) -> Result<u8> {
                 any_verified |= checked.verified;
                 if args.json {
                     let mut row = json!(checked);
-                    (row["case"], row["not_proved"]) = (json!(path.to_string_lossy()), json!(NOT_PROVED));
+                    (row["case"], row["not_proved"]) =
+                        (json!(path.to_string_lossy()), json!(NOT_PROVED));
                     println!("{}", json_line(&row));
                 } else {
                     print(&shown(path), &checked);
@@ -60,7 +61,8 @@ pub async fn run(args: Args) -> Result<u8> {
 
 fn print(name: &str, checked: &Verification) {
     let terminal = terminal();
-    let (color, outcome) = if checked.verified { (Color::Green, "verified") } else { (Color::Red, "NOT VERIFIED") };
+    let (color, outcome) =
+        if checked.verified { (Color::Green, "verified") } else { (Color::Red, "NOT VERIFIED") };
     println!("{name}: {}", terminal.paint(color, outcome));
     for step in &checked.steps {
         let (color, sign) = if step.passed { (Color::Green, '✓') } else { (Color::Red, '✗') };

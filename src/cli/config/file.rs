@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use verirag::{
+    case::history::Retention,
     corpus::AccessRules,
     investigation::MAX_PASSAGES,
     models::generate::{Api, Profile, Prompt},
@@ -46,6 +47,7 @@ pub struct Config {
     pub stores: BTreeMap<String, StoreConfig>,
     pub access: AccessRules,
     pub detect: Detectors,
+    pub history: Retention,
     pub weights: Weights,
 }
 
@@ -76,6 +78,7 @@ impl Default for Config {
             stores: BTreeMap::new(),
             access: AccessRules::default(),
             detect: settings.detectors,
+            history: Retention::default(),
             weights: settings.weights,
         }
     }

@@ -88,7 +88,8 @@ pub async fn run(args: Args) -> Result<u8> {
         }
     }
     let jobs = args.jobs(&files)?;
-    let investigates = |job: &Job| args.reruns_cases() || matches!(files[job.file].1, Opened::Incidents(_));
+    let investigates =
+        |job: &Job| args.reruns_cases() || matches!(files[job.file].1, Opened::Incidents(_));
     let shows_only = !jobs.iter().any(investigates);
     ensure!(
         args.output.save.is_none() || jobs.iter().all(investigates),
@@ -168,17 +169,24 @@ impl Batch {
             Opened::Case(case) => {
                 let mut inputs = case.inputs.clone();
                 let (chosen, settings) = (&self.workspace()?.settings, &mut inputs.settings);
-                (settings.answerer, settings.weights) = (chosen.answerer.clone(), chosen.weights.clone());
-                (settings.budget, settings.smoothing_samples) = (chosen.budget, chosen.smoothing_samples);
+                (settings.answerer, settings.weights) =
+                    (chosen.answerer.clone(), chosen.weights.clone());
+                (settings.budget, settings.smoothing_samples) =
+                    (chosen.budget, chosen.smoothing_samples);
                 settings.detectors = chosen.detectors.clone();
-                settings.trust = [settings.trust.patterns(), chosen.trust.patterns()].concat().try_into()?;
+                settings.trust =
+                    [settings.trust.patterns(), chosen.trust.patterns()].concat().try_into()?;
                 inputs.reported = self.args.answer.clone().map(Text::from).or(inputs.reported);
-                (inputs, Details { notes: case.notes.clone(), ..output.details(case.corpus.clone()) })
+                (
+                    inputs,
+                    Details { notes: case.notes.clone(), ..output.details(case.corpus.clone()) },
+                )
             }
             Opened::Incidents(incidents) => {
                 let line = incidents.entries()[job.entry].line;
                 let incident = incidents.get(job.entry).context(name.clone())?;
-                let inputs = self.inputs(incident).with_context(|| format!("{name}: line {line}"))?;
+                let inputs =
+                    self.inputs(incident).with_context(|| format!("{name}: line {line}"))?;
                 (inputs, Details { notes: Vec::new(), ..output.details(None) })
             }
         };
@@ -187,7 +195,11 @@ impl Batch {
         let unsaved = output.save.as_ref().and_then(|target| {
             let case = Case::new(&inputs, &results, details);
             let alone = self.single && !target.is_dir();
-            let path = if alone { target.clone() } else { target.join(file_name(number, &case.findings.id)) };
+            let path = if alone {
+                target.clone()
+            } else {
+                target.join(file_name(number, &case.findings.id))
+            };
             output.check_free(&path).and_then(|()| case.save(&path, &self.keys, output.force)).err()
         });
         let text = self.render(&derived.findings, &inputs);
@@ -199,7 +211,9 @@ impl Batch {
     }
 
     fn inputs(&self, mut incident: Incident) -> Result<Inputs> {
-        if let Some(question) = self.args.question.as_deref().filter(|_| incident.question.is_blank()) {
+        if let Some(question) =
+            self.args.question.as_deref().filter(|_| incident.question.is_blank())
+        {
             incident.question = question.into();
         }
         incident.answer = self.args.answer.clone().map(Text::from).or(incident.answer);
@@ -208,7 +222,9 @@ impl Batch {
 
     fn show(&self, name: &str, case: &Case) -> Result<Done> {
         let checked = case.verify(&self.keys, &[])?.summary();
-        eprintln!("{name} is a saved case, shown as recorded (--again investigates it afresh); {checked}");
+        eprintln!(
+            "{name} is a saved case, shown as recorded (--again investigates it afresh); {checked}"
+        );
         let findings = case.findings_for(&case.inputs);
         Ok(Done { text: self.render(&findings, &case.inputs), findings, unsaved: None })
     }

@@ -92,10 +92,18 @@ impl Tally {
     pub fn close(self) -> (u8, bool) {
         self.bar.finish_and_clear();
         if self.total > 1 {
-            let verdicts = self.verdicts.iter().map(|(verdict, number)| format!("{number} {}", verdict.name()));
+            let verdicts = self
+                .verdicts
+                .iter()
+                .map(|(verdict, number)| format!("{number} {}", verdict.name()));
             let refused = (self.refused > 0).then(|| format!("{} unreadable", self.refused));
             let parts: Vec<_> = verdicts.chain(refused).collect();
-            eprintln!("{}, {} with an attack: {}", count(self.total, "incident"), self.attacks, parts.join(", "));
+            eprintln!(
+                "{}, {} with an attack: {}",
+                count(self.total, "incident"),
+                self.attacks,
+                parts.join(", ")
+            );
         }
         (self.status, !self.troubled)
     }
