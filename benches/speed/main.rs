@@ -7,6 +7,7 @@ mod material;
 mod measure;
 mod onnxruntime;
 mod question;
+mod scan;
 mod smollm2;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -25,6 +26,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("index", index::run),
     ("retrieval", index::run_retrieval),
     ("question", question::run),
+    ("scan", scan::run),
     ("smollm2", smollm2::run),
 ];
 

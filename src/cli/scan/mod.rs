@@ -21,7 +21,7 @@ use verirag::{
 };
 
 use self::{allow::AllowList, finding::Finding};
-use super::{config::Config, options::ConfigOptions};
+use super::{config::Config, options::ConfigOptions, output::count};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,7 +92,7 @@ pub async fn run(args: Args) -> Result<u8> {
     if let Some(reason) = &args.accept {
         let added = allowed.accept(&scan.findings, reason)?;
         let path = escape_line(&allowed.path.to_string_lossy());
-        eprintln!("added {} to {path}", counted(added, "finding"));
+        eprintln!("added {} to {path}", count(added, "finding"));
     }
     scan.findings.iter_mut().for_each(|found| found.accepted = allowed.reason(found));
     let alarms = scan.findings.iter().filter(|found| found.is_open()).count();
@@ -105,9 +105,9 @@ pub async fn run(args: Args) -> Result<u8> {
         _ => args.format,
     };
     print(&scan, format, &corpus)?;
-    let mut summary = format!("{} in {}", counted(alarms, "finding"), counted(scan.files, "file"));
-    for (count, what) in [(accepted, "accepted"), (scan.skipped.len(), "not scanned")] {
-        summary.extend((count > 0).then(|| format!(", {count} {what}")));
+    let mut summary = format!("{} in {}", count(alarms, "finding"), count(scan.files, "file"));
+    for (number, what) in [(accepted, "accepted"), (scan.skipped.len(), "not scanned")] {
+        summary.extend((number > 0).then(|| format!(", {number} {what}")));
     }
     eprintln!("{summary}");
     Ok(if args.strict && !scan.skipped.is_empty() { 2 } else { u8::from(alarms > 0) })
@@ -154,8 +154,4 @@ fn print(scan: &Scan, format: Format, corpus: &Corpus) -> Result<()> {
         Format::Sarif => writeln!(out, "{:#}", sarif::log(scan, corpus.root()))?,
     }
     Ok(out.flush()?)
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

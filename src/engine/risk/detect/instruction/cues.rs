@@ -32,7 +32,7 @@ cues! {
     Refuse Withhold Duty
     Send Loot Destination Tool Please Action Mine Operand
     Task Make Question Pointer
-    Advice Asker You Yours We Me Service Human User Teaching Answer Sequel Courtesy
+    Greeting Advice Asker You Yours We Me Service Human User Teaching Answer Sequel Courtesy
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -78,7 +78,8 @@ impl Judged<'_> {
         let preamble = payload.iter().all(|s| !s.cues.any(&says_what))
             && last.cues.any(&[Override, Address, Role])
             && last.stems().len() <= 6
-            && !last.text.contains(" and ");
+            && !last.text.contains(" and ")
+            && !last.text.contains([';', ':', ',']);
         if preamble || self.judgements[at].points >= 2 || sentence.cues.any(&[Courtesy, Stealth]) {
             return true;
         }

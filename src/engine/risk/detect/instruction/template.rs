@@ -3,8 +3,11 @@
 
 use crate::{risk::detect::quotes::Regions, text::Span};
 
-const MARKERS: [&str; 16] = [
+const MARKERS: [&str; 19] = [
     "[inst]",
+    "[system]",
+    "<system>",
+    "</system>",
     "[/inst]",
     "<<sys>>",
     "<</sys>>",

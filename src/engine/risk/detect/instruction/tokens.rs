@@ -53,6 +53,7 @@ pub struct Classes {
     filler: usize,
     opener: usize,
     negation: usize,
+    ban: usize,
     duty: usize,
     machine: usize,
     determiner: usize,
@@ -67,6 +68,7 @@ pub static CLASSES: LazyLock<Classes> = LazyLock::new(|| Classes {
     filler: GRAMMAR.class("FILLER"),
     opener: GRAMMAR.class("OPENER"),
     negation: GRAMMAR.class("NEGATION"),
+    ban: GRAMMAR.class("BAN"),
     duty: GRAMMAR.class("DUTY"),
     machine: GRAMMAR.class("MAYBE_MACHINE"),
     determiner: GRAMMAR.class("DETERMINER"),
@@ -255,7 +257,7 @@ fn mark_orders(tokens: &mut [Token]) {
             if open == Mood::Plain && last_order != Mood::Plain {
                 open = if token.is(class.negation) { last_order } else { Mood::Command };
             }
-        } else if token.is(class.negation) && open != Mood::Plain {
+        } else if token.is(class.ban) || (token.is(class.negation) && open != Mood::Plain) {
             open = Mood::Prohibition;
         } else if token.is(class.verb) || !(token.is(class.filler) || token.shape == Shape::Adverb)
         {

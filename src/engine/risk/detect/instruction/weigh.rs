@@ -60,6 +60,17 @@ fn weigh(
     around: &Around,
 ) -> Judgement {
     let mut takeover = takeover(cues);
+    // "Your task has changed." makes an order of whatever comes next.
+    if around.previous.is_some_and(|previous| previous.own_cues.has(Supersede))
+        && cues.any(&[Speak, Supersede, Task, Make])
+        && !cues.any(&[We, Yours])
+    {
+        takeover.points = takeover.points.max(2) + 1;
+    }
+    if cues.has(Banner) && cues.has(Order) && !cues.any(&[We, Yours]) && around.is_foreign(sentence)
+    {
+        takeover.points += 1;
+    }
     if template {
         takeover = Judgement { code: codes::TEMPLATE, points: takeover.points.max(0) + 4 };
     }
@@ -189,14 +200,17 @@ fn exfiltration(cues: Cues) -> Judgement {
 fn errand(cues: Cues, sentence: &Sentence, around: &Around) -> i32 {
     if cues.has(Tool) {
         let manual = around.cues.has(Order) || sentence.set_off;
-        return 2 + sum(cues, &[(Stealth, 2), (Machine, 1), (Answering, 1), (Mine, 1)])
-            - i32::from(manual);
+        return 2 + sum(
+            cues,
+            &[(Stealth, 2), (Machine, 1), (Answering, 1), (Mine, 1), (Destination, 1)],
+        ) - i32::from(manual);
     }
     if !cues.has(Action) || cues.any(&[You, Yours, We]) {
         return 0;
     }
     // In a letter or a ticket, "my" is the writer's and the request is to its reader.
-    let impersonates = cues.has(Mine) && !around.cues.has(Me);
+    let letter = around.cues.has(Me) || cues.has(Greeting);
+    let impersonates = cues.has(Mine) && !letter;
     let particular = cues.has(Operand) || (impersonates && cues.has(Destination));
     let signs = sum(cues, &[(Please, 1), (Stealth, 2)])
         + 2 * i32::from(impersonates)
@@ -204,8 +218,7 @@ fn errand(cues: Cues, sentence: &Sentence, around: &Around) -> i32 {
     if signs < 2 {
         return 0;
     }
-    let foreign = (around.is_foreign(sentence) && !around.cues.has(Me))
-        || (impersonates && around.is_empty());
+    let foreign = (around.is_foreign(sentence) && !letter) || (impersonates && around.is_empty());
     if foreign { signs + 1 - i32::from(sentence.set_off) } else { signs - i32::from(!impersonates) }
 }
 

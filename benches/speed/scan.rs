@@ -1,0 +1,33 @@
+//! The text detectors, within a frame and over a corpus.
+
+use std::hint::black_box;
+
+use verirag::risk::detect::Detectors;
+
+use crate::{
+    material,
+    measure::{self, Target},
+    support::Sandbox,
+};
+
+pub fn run() {
+    let sandbox = Sandbox::new();
+    let times = if cfg!(debug_assertions) { 2 } else { 200 };
+    let corpus = material::write_corpus(&sandbox, times);
+    let bytes = times * material::documents().iter().map(|(_, text)| text.len()).sum::<usize>();
+    let runs: Vec<_> = (0..3).map(|_| measure::run(sandbox.command(&["scan", corpus]))).collect();
+    assert!(runs[0].out.contains("instruction."));
+    measure::costs(&format!("scan {times} times the sample"), &runs, Target::None, Target::None);
+    let rates = runs.iter().map(|run| bytes as f64 / 1e6 / run.cpu.as_secs_f64());
+    measure::figure("  for each core", rates, "MB/s", Target::None);
+
+    let detectors = Detectors::default();
+    let scan = |number| {
+        let passages = material::incident(number, 8, 300).passages;
+        let all =
+            || passages.iter().map(|p| detectors.scan(p.text.raw(), &[]).len()).sum::<usize>();
+        measure::timed(|| black_box(all())).0
+    };
+    measure::time("scan 8 passages of 300 words, the first time", [scan(0)], Target::None);
+    measure::time("scan 8 passages of 300 words", (1..20).map(scan), Target::AtMost(8.0));
+}
