@@ -20,6 +20,8 @@ use verirag::{
     text::decode,
 };
 
+use crate::tui::Preferences;
+
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 4 << 20;
 
@@ -49,6 +51,9 @@ pub struct Config {
     pub detect: Detectors,
     pub history: Retention,
     pub weights: Weights,
+    pub ui: Preferences,
+    /// The workbench's commands, each with the keys that it should have.
+    pub keys: BTreeMap<String, Vec<String>>,
 }
 
 /// What applies to one folder only.
@@ -80,6 +85,8 @@ impl Default for Config {
             detect: settings.detectors,
             history: Retention::default(),
             weights: settings.weights,
+            ui: Preferences::default(),
+            keys: BTreeMap::new(),
         }
     }
 }

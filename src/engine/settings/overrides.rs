@@ -60,6 +60,11 @@ impl Overrides {
         set(&mut self.trust, source, trusted);
     }
 
+    /// What carries over to another question: whom to trust, but not what to repair.
+    pub fn trust_only(&self) -> Self {
+        Self { repairs: Vec::new(), trust: self.trust.clone() }
+    }
+
     pub fn repairs(&self) -> &[(RepairId, bool)] {
         &self.repairs
     }

@@ -1,0 +1,67 @@
+//! Everything that the analyst can do, apart from which key does it.
+
+use tui_input::InputRequest;
+
+use super::Tab;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Up,
+    Down,
+    Left,
+    Right,
+    PageUp,
+    PageDown,
+    Top,
+    Bottom,
+    /// A click on this row.
+    To(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    // Each pane gives these its own meaning.
+    Move(Motion),
+    Open,
+    Toggle,
+    Copy,
+    /// The pane has just come into view.
+    Shown,
+
+    Go(Tab),
+    NextTab,
+    PreviousTab,
+    Back,
+    Scroll(Motion),
+    Zoom,
+    Edit(InputRequest),
+
+    Ask,
+    OpenFile,
+    History,
+    ViewAs,
+    PickModel,
+    Compare,
+    Retry,
+    Stop,
+    RaiseBudget,
+    Smooth,
+
+    AddRepair,
+    Trust,
+    Undo,
+    Redo,
+    Note,
+    Save,
+    Export,
+
+    Help,
+    Details,
+    Reveal,
+    NextTheme,
+    Mouse,
+    Suspend,
+    Quit,
+
+    SwitchHeatMap,
+}

@@ -1,0 +1,55 @@
+//! Terminal events to actions.
+
+use crossterm::event::{Event, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Position;
+use tui_input::backend::crossterm::to_input_request;
+
+use super::{Action, Motion, State, key::Key, update, widgets::Target};
+
+/// Applies an event, and tells whether the screen may have changed.
+pub fn handle(state: &mut State, event: &Event) -> bool {
+    let action = match event {
+        Event::Key(key) if key.kind != KeyEventKind::Release => typed(state, event, (*key).into()),
+        Event::Mouse(mouse) => pointed(state, mouse),
+        Event::Paste(text) => {
+            update::paste(state, text);
+            return true;
+        }
+        Event::Resize(..) => return true,
+        _ => None,
+    };
+    action.map(|action| update::update(state, action)).is_some()
+}
+
+fn typed(state: &State, event: &Event, key: Key) -> Option<Action> {
+    let Some(dialog) = &state.dialog else {
+        return state.keymap.action(Some(state.tab), key);
+    };
+    if dialog.takes_text()
+        && let Some(edit) = to_input_request(event)
+    {
+        return Some(Action::Edit(edit));
+    }
+    match state.keymap.action(None, key)? {
+        // As in a pager, `q` closes what lies on top.
+        Action::Quit if key.is_printable() => Some(Action::Back),
+        action => Some(action),
+    }
+}
+
+fn pointed(state: &State, mouse: &MouseEvent) -> Option<Action> {
+    let at = Position::new(mouse.column, mouse.row);
+    let target = state.targets.iter().rfind(|(area, _)| area.contains(at)).map(|&(_, it)| it);
+    let motion = match (mouse.kind, target) {
+        (MouseEventKind::Down(MouseButton::Left), Some(Target::Click(action))) => {
+            return Some(action);
+        }
+        (MouseEventKind::ScrollUp, _) => Motion::Up,
+        (MouseEventKind::ScrollDown, _) => Motion::Down,
+        _ => return None,
+    };
+    Some(match target {
+        Some(Target::Detail) => Action::Scroll(motion),
+        _ => Action::Move(motion),
+    })
+}

@@ -1,0 +1,161 @@
+//! One question under investigation.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use verirag::{
+    case::{Case, Details, History, Note, Verification},
+    findings::{Findings, PassageFinding},
+    investigation::Inputs,
+    models::{Call, Results},
+    settings::{Answerer, Overrides},
+    text::Text,
+};
+
+use super::Tree;
+use crate::tui::widgets::Cursor;
+
+pub struct Inquiry {
+    /// Change them through `State::revise`, or the findings go stale.
+    pub inputs: Inputs,
+    pub origin: Origin,
+    /// With secrets in place. For deciding, never for drawing.
+    pub findings: Findings,
+    /// The findings as the screen may show them.
+    pub shown: Findings,
+    pub tree: Tree,
+    /// The calls that the findings, or the rival's, still wait for.
+    pub wanted: Vec<Call>,
+    /// A second model on the same passages.
+    pub rival: Option<Rival>,
+    pub notes: Vec<Note>,
+    /// About the evidence as a whole, such as a signature that does not hold.
+    pub warnings: Vec<Text>,
+    pub undo: Vec<Overrides>,
+    pub redo: Vec<Overrides>,
+    pub cursors: Cursors,
+    pub other_heat_map: bool,
+    /// Until the analyst moves, the selection rests on the gravest passage.
+    pub steered: bool,
+    pub started: Instant,
+    /// From asking to the first complete findings.
+    pub took: Option<Duration>,
+    /// Its name in the history, once the analyst has asked it or worked on it.
+    pub kept_as: Option<String>,
+    pub(super) stale: bool,
+    pub(super) unsaved: bool,
+}
+
+pub enum Origin {
+    /// Retrieved from the corpus of this name.
+    Corpus(Text),
+    Incident,
+    Case {
+        case: Arc<Case>,
+        results: Arc<Results>,
+        verification: Verification,
+    },
+}
+
+pub struct Rival {
+    pub answerer: Answerer,
+    pub shown: Findings,
+}
+
+#[derive(Default)]
+pub struct Cursors {
+    /// The selected passage, which the other tabs follow.
+    pub evidence: Cursor,
+    pub influence: Cursor,
+    pub provenance: Cursor,
+    pub repair: Cursor,
+    pub certificate: Cursor,
+    pub answer: Cursor,
+    pub compare: Cursor,
+}
+
+/// All that a case is made from, to be sent to another thread.
+pub struct Snapshot {
+    pub id: String,
+    pub(super) inputs: Inputs,
+    pub(super) results: Arc<Results>,
+    pub(super) details: Details,
+}
+
+impl Snapshot {
+    /// Masked, whatever the screen reveals. Too slow for the drawing thread.
+    pub fn case(&self) -> Case {
+        Case::new(&self.inputs, &self.results, self.details.clone())
+    }
+}
+
+impl Inquiry {
+    pub fn new(inputs: Inputs, origin: Origin) -> Self {
+        Self {
+            inputs,
+            origin,
+            findings: Findings::default(),
+            shown: Findings::default(),
+            tree: Tree::default(),
+            wanted: Vec::new(),
+            rival: None,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            undo: Vec::new(),
+            redo: Vec::new(),
+            cursors: Cursors::default(),
+            other_heat_map: false,
+            steered: false,
+            started: Instant::now(),
+            took: None,
+            kept_as: None,
+            stale: true,
+            unsaved: false,
+        }
+    }
+
+    /// From now on, every change goes into the history.
+    pub fn keep(&mut self) {
+        self.kept_as.get_or_insert_with(History::new_id);
+        (self.stale, self.unsaved) = (true, true);
+    }
+
+    /// The selected passage as it is shown, with its index.
+    pub fn selected(&self) -> Option<(usize, &PassageFinding)> {
+        let index = self.cursors.evidence.within(self.shown.all_passages().count());
+        Some((index, self.shown.passage(index)?))
+    }
+
+    /// The selected passage with its true id, source and text.
+    pub fn selected_raw(&self) -> Option<(usize, &PassageFinding)> {
+        let (index, _) = self.selected()?;
+        Some((index, self.findings.passage(index)?))
+    }
+
+    /// The case that this came from, while nothing in its evidence has been changed.
+    pub fn unchanged_case(&self) -> Option<(&Arc<Case>, &Verification)> {
+        match &self.origin {
+            Origin::Case { case, verification, .. } if case.inputs == self.inputs => {
+                Some((case, verification))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn details(&self) -> Details {
+        let mut notes = self.notes.clone();
+        let corpus = match &self.origin {
+            Origin::Corpus(name) => Some(name.clone()),
+            Origin::Incident => None,
+            Origin::Case { case, verification, .. } => {
+                // Saving signs it anew, which must not hide that nobody vouched for its replies.
+                let doubt = || format!("Made from a case that was {}", verification.summary());
+                notes.extend((!verification.verified).then(|| Note::now(&doubt())));
+                case.corpus.clone()
+            }
+        };
+        Details { notes, corpus, reveal: false }
+    }
+}

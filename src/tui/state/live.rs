@@ -1,0 +1,222 @@
+//! Keeps the findings in step with the inputs and the replies.
+
+use std::sync::Arc;
+
+use verirag::{
+    case::Mask,
+    corpus::Passage,
+    findings::{Answer, Findings, Verdict},
+    investigation::{Derived, Inputs, derive},
+    models::{Outcome, Results, Stage},
+    scheduler::Event,
+    settings::Settings,
+    text::Text,
+};
+
+use super::{Effect, Inquiry, Origin, Snapshot, State, jobs::Progress};
+use crate::tui::syntax;
+
+/// Some thousands of passages' worth. Past it, a new question starts afresh.
+const MOST_RESULTS: usize = 20_000;
+
+impl State {
+    /// Puts an investigation on screen in place of the present one, which is saved first.
+    pub fn begin(&mut self, inquiry: Inquiry) {
+        self.close();
+        self.inquiry = Some(inquiry);
+        self.forget_failures();
+        self.settle();
+    }
+
+    /// Ends the present investigation.
+    pub fn close(&mut self) {
+        self.autosave();
+        self.abandon_search();
+        (self.inquiry, self.request, self.stopped) = (None, None, false);
+        self.scroll = Default::default();
+        self.streams.clear();
+        self.syntax.clear();
+        self.effects.push(Effect::Want(Vec::new()));
+        if self.results.len() > MOST_RESULTS {
+            self.results = Arc::default();
+        }
+    }
+
+    /// Applies a decision of the analyst's. It is saved at once, and the findings follow.
+    pub fn revise(&mut self, change: impl FnOnce(&mut Inquiry)) {
+        let Some(inquiry) = &mut self.inquiry else { return };
+        change(inquiry);
+        inquiry.keep();
+        inquiry.steered = true;
+        self.stopped = false;
+        self.settle();
+        self.autosave();
+    }
+
+    /// Changes the settings of this question and of later ones.
+    pub fn edit_settings(&mut self, edit: impl Fn(&mut Settings)) {
+        edit(&mut self.settings);
+        if let Some(inquiry) = &mut self.inquiry {
+            edit(&mut inquiry.inputs.settings);
+        }
+        self.stopped = false;
+        self.refresh();
+    }
+
+    /// Has the findings derived again before they are next read.
+    pub fn refresh(&mut self) {
+        if let Some(inquiry) = &mut self.inquiry {
+            (inquiry.stale, inquiry.unsaved) = (true, true);
+        }
+    }
+
+    pub fn forget_failures(&mut self) {
+        self.results_mut().retain(|_, outcome| !matches!(outcome, Outcome::Failed(_)));
+    }
+
+    pub fn hear(&mut self, event: Event) {
+        match event {
+            Event::Finished(key, outcome) => {
+                self.streams.retain(|(streaming, _)| *streaming != key);
+                self.results_mut().insert(key, outcome);
+                self.refresh();
+            }
+            Event::Token(key, text) => {
+                self.streams.retain(|(streaming, _)| *streaming != key);
+                self.streams.push((key, text));
+            }
+            Event::Progress(loading) => self.loading = loading,
+        }
+    }
+
+    /// Derives the findings if anything has changed. It runs before every action and frame, so
+    /// neither ever sees a stale verdict, and a burst of replies costs one derivation.
+    pub fn settle(&mut self) {
+        let results = self.results().clone();
+        let Some(inquiry) = self.inquiry.as_mut().filter(|inquiry| inquiry.stale) else { return };
+        inquiry.stale = false;
+        let stored = inquiry.unchanged_case().map(|(case, _)| &case.findings);
+        let Derived { findings, mut wanted, .. } = match stored {
+            Some(findings) if findings.certificate.verdict != Verdict::Pending => {
+                Derived { findings: findings.clone(), ..Derived::default() }
+            }
+            _ => derive(&inquiry.inputs, &results),
+        };
+        let detectors = &self.settings.detectors;
+        let mask = Mask::of(&findings, detectors);
+        inquiry.shown = for_screen(&findings, &mask, self.revealed);
+        if !(mask.is_empty() && self.mask.is_empty()) {
+            self.masked.get_mut().clear();
+        }
+        self.mask = mask;
+        if let Some(rival) = &mut inquiry.rival {
+            let answerer = rival.answerer.clone();
+            let settings = Settings { answerer, ..inquiry.inputs.settings.clone() };
+            let other = derive(&Inputs { settings, ..inquiry.inputs.clone() }, &results);
+            let mask = Mask::of(&other.findings, detectors);
+            rival.shown = for_screen(&other.findings, &mask, self.revealed);
+            wanted.extend(other.wanted);
+        }
+        inquiry.tree.rebuild(&inquiry.shown);
+        if !inquiry.steered {
+            inquiry.cursors.evidence.index = gravest(&findings);
+        }
+        if wanted.is_empty() && !matches!(inquiry.origin, Origin::Case { .. }) {
+            inquiry.took.get_or_insert_with(|| inquiry.started.elapsed());
+        }
+        self.streams.retain(|(key, _)| wanted.iter().any(|call| call.key() == *key));
+        self.effects.push(Effect::Want(if self.stopped { Vec::new() } else { wanted.clone() }));
+        let done = wanted.is_empty();
+        (inquiry.findings, inquiry.wanted) = (findings, wanted);
+        if done {
+            self.autosave();
+            self.colour_passages();
+        }
+    }
+
+    /// All that a case of the present investigation needs.
+    pub fn snapshot(&self) -> Option<Snapshot> {
+        let inquiry = self.inquiry.as_ref()?;
+        Some(Snapshot {
+            id: inquiry.kept_as.clone().unwrap_or_default(),
+            inputs: inquiry.inputs.clone(),
+            results: self.results().clone(),
+            details: inquiry.details(),
+        })
+    }
+
+    fn autosave(&mut self) {
+        if let Some(inquiry) = self.inquiry.as_mut().filter(|it| it.unsaved && it.kept_as.is_some())
+        {
+            inquiry.unsaved = false;
+            self.effects.extend(self.snapshot().map(|it| Effect::Autosave(Box::new(it))));
+        }
+    }
+
+    fn colour_passages(&mut self) {
+        let all = self.inquiry.iter().flat_map(|it| it.shown.all_passages()).map(|it| &it.passage);
+        let new: Vec<Passage> =
+            all.filter(|it| !self.syntax.contains_key(&it.text)).cloned().collect();
+        if new.is_empty() {
+            return;
+        }
+        self.syntax.extend(new.iter().map(|passage| (passage.text.clone(), Vec::new())));
+        self.quietly(
+            move || Ok(Vec::from_iter(new.iter().map(|it| (it.text.clone(), syntax::tokens(it))))),
+            |state, coloured| state.syntax.extend(coloured),
+        );
+    }
+
+    pub fn results(&self) -> &Arc<Results> {
+        match self.inquiry.as_ref().map(|inquiry| &inquiry.origin) {
+            Some(Origin::Case { results, .. }) => results,
+            _ => &self.results,
+        }
+    }
+
+    fn results_mut(&mut self) -> &mut Results {
+        Arc::make_mut(match self.inquiry.as_mut().map(|inquiry| &mut inquiry.origin) {
+            Some(Origin::Case { results, .. }) => results,
+            _ => &mut self.results,
+        })
+    }
+
+    /// What has arrived so far of a pending answer.
+    pub fn stream_of(&self, answer: &Answer) -> Option<&Text> {
+        self.streams.iter().find(|(key, _)| Some(key) == answer.call.as_ref()).map(|(_, text)| text)
+    }
+
+    pub fn latest_stream(&self) -> Option<&Text> {
+        self.streams.last().map(|(_, text)| text)
+    }
+
+    /// The models that are being fetched or loaded.
+    pub fn download(&self) -> Option<Progress> {
+        let (mut fetched, mut size, mut names) = (0, 0, Vec::new());
+        for progress in &self.loading {
+            if let Stage::Downloading { done, total } = progress.stage {
+                (fetched, size) = (fetched + done, size + total);
+                names.push(progress.model);
+            }
+        }
+        if size == 0 {
+            return self.loading.first().map(|progress| (format!("{progress}…"), None));
+        }
+        let [done, total] = [fetched, size].map(|bytes| bytes / 1_000_000);
+        let label = format!("downloading {}: {done} of {total} MB", names.join(", "));
+        Some((label, Some(fetched as f32 / size as f32)))
+    }
+}
+
+fn for_screen(findings: &Findings, mask: &Mask, revealed: bool) -> Findings {
+    let mut shown = if revealed { findings.clone() } else { mask.findings(findings) };
+    shown.answer.call.clone_from(&findings.answer.call);
+    shown.repaired.call.clone_from(&findings.repaired.call);
+    shown
+}
+
+/// The first passage among those with most against them.
+fn gravest(findings: &Findings) -> usize {
+    let ranks = findings.passages.iter().map(|it| (it.harmful, it.is_alarm(), it.culprit));
+    ranks.enumerate().rev().max_by_key(|&(_, rank)| rank).map_or(0, |(index, _)| index)
+}

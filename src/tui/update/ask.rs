@@ -1,0 +1,168 @@
+//! From a question to its passages.
+
+use std::time::Instant;
+
+use verirag::{
+    investigation::Inputs,
+    settings::{Overrides, Settings},
+    text::Text,
+};
+
+use super::start::offers;
+use crate::tui::{
+    Inquiry, State, Tab,
+    state::{AskBox, Dialog, Job, Origin},
+};
+
+const FINDING: &str = "finding passages";
+
+/// A question for the corpus.
+#[derive(Clone, Default)]
+pub struct Request {
+    pub question: Text,
+    /// The answer that production gave.
+    pub reported: Option<Text>,
+    pub overrides: Overrides,
+    /// Whether it goes into the history even if the analyst changes nothing.
+    pub keep: bool,
+}
+
+impl Request {
+    pub fn new(question: &str) -> Self {
+        Self { question: question.into(), ..Self::default() }
+    }
+}
+
+impl State {
+    /// Retrieves from the corpus and [`State::overlay`], and investigates. If the corpus is still
+    /// being opened, the question waits for it. The tab stays as it is.
+    pub fn ask(&mut self, request: Request) {
+        self.close();
+        self.request = Some(request.clone());
+        let (Some(mut library), Some((_, corpus))) = (self.library.clone(), self.source.clone())
+        else {
+            return;
+        };
+        let (settings, overlay) = (self.settings.clone(), self.overlay.clone());
+        let (question, started) = (request.question.clone(), Instant::now());
+        let work = |job: Job| async move {
+            library.watch = job.watch();
+            library.inputs_with(question.raw(), &settings, &overlay).await
+        };
+        self.spawn(FINDING, work, move |state, found| {
+            let Request { reported, overrides, keep, .. } = request;
+            // The model or a weight may have been changed in the meantime.
+            let inputs = Inputs { reported, overrides, settings: state.settings.clone(), ..found };
+            let mut inquiry = Inquiry::new(inputs, Origin::Corpus(corpus));
+            inquiry.started = started;
+            if keep {
+                inquiry.keep();
+            }
+            state.begin(inquiry);
+        });
+    }
+
+    /// Retrieves anew for the present question, as after a change to the corpus, the quarantine
+    /// list or the user. The analyst's decisions and notes on an incident or case stay as they are.
+    pub fn ask_again(&mut self) {
+        let request = match &self.inquiry {
+            Some(Inquiry { inputs, origin: Origin::Corpus(_), kept_as, .. }) => Some(Request {
+                question: inputs.question.clone(),
+                reported: inputs.reported.clone(),
+                overrides: inputs.overrides.clone(),
+                keep: kept_as.is_some(),
+            }),
+            Some(_) => None,
+            None => self.request.clone(),
+        };
+        request.into_iter().for_each(|request| self.ask(request));
+    }
+
+    /// Investigates passages that are already at hand, on the Evidence tab.
+    pub fn open(&mut self, inputs: Inputs) {
+        self.begin(Inquiry::new(inputs, Origin::Incident));
+        self.go(Tab::Evidence);
+    }
+
+    /// A search that is under way must not land on top of what comes next.
+    pub(in crate::tui) fn abandon_search(&mut self) {
+        self.jobs.cancel(FINDING);
+    }
+}
+
+pub fn open_box(state: &mut State) {
+    let mut ask = AskBox::default();
+    let offered = offers(state);
+    let earlier = state.typed.iter().rev().map(String::as_str);
+    let current = state.inquiry.iter().map(|inquiry| inquiry.inputs.question.raw());
+    for question in earlier.chain(current).chain(offered.iter().map(|offer| offer.question())) {
+        if !ask.known.iter().any(|known| known == question) {
+            ask.known.push(question.to_owned());
+        }
+    }
+    state.dialog = Some(Dialog::Ask(ask));
+}
+
+pub fn submit(state: &mut State, question: &str, answer: &str) {
+    state.typed.push(question.to_owned());
+    let reported = (!answer.is_empty()).then(|| answer.into());
+    let present = state.inquiry.as_ref();
+    if state.source.is_some() {
+        let retrieved = present.filter(|inquiry| matches!(inquiry.origin, Origin::Corpus(_)));
+        let overrides = retrieved.map(|it| it.inputs.overrides.trust_only()).unwrap_or_default();
+        state.ask(Request { reported, overrides, keep: true, ..Request::new(question) });
+    } else if let Some(Inquiry { inputs, .. }) = present {
+        let (question, overrides) = (question.into(), inputs.overrides.trust_only());
+        let inputs = Inputs { question, reported, rewritten: None, overrides, ..inputs.clone() };
+        let mut inquiry = Inquiry::new(inputs, Origin::Incident);
+        inquiry.keep();
+        state.begin(inquiry);
+        state.tell("No corpus is open, so this is asked of the same passages.");
+    } else {
+        return state.tell("There is nothing to ask yet: open a folder or an incident.");
+    }
+    if !Tab::NUMBERED.contains(&state.tab) {
+        state.go(Tab::Evidence);
+    }
+}
+
+pub fn view_as(state: &mut State) {
+    let index = state.library.as_ref().and_then(|library| library.index().ok());
+    let (users, mut tenants) = index.map(|it| (it.users(), it.tenants())).unwrap_or_default();
+    if state.workspace.settings.tenant.is_some() {
+        tenants.clear();
+    }
+    let row = |name: &str, remark: &str| (name.to_owned(), remark.to_owned());
+    let mut items = vec![row("nobody", "only what everyone may read"), row("someone else…", "")];
+    items.extend(users.iter().map(|user| row(user.raw(), "user")));
+    items.extend(tenants.iter().map(|tenant| row(tenant.raw(), "tenant")));
+    let about = "This simulates an identity; it authenticates nobody.";
+    state.choose("View as", about, items, move |state, chosen| match chosen {
+        0 => set_user(state, ""),
+        1 => state.prompt("View as", "The user's name:", "", |state, name| set_user(state, &name)),
+        _ => match users.get(chosen - 2) {
+            Some(user) => set_user(state, user.raw()),
+            None => set_tenant(state, tenants[chosen - 2 - users.len()].clone()),
+        },
+    });
+}
+
+fn set_user(state: &mut State, name: &str) {
+    let user = (!name.is_empty()).then(|| Text::from(name));
+    change_viewer(state, |settings| settings.user.clone_from(&user));
+}
+
+pub fn set_tenant(state: &mut State, tenant: Text) {
+    change_viewer(state, |settings| settings.tenant = Some(tenant.clone()));
+}
+
+/// What was retrieved for one viewer is saved as theirs, and never shown to the next.
+fn change_viewer(state: &mut State, edit: impl Fn(&mut Settings)) {
+    if state.inquiry.as_ref().is_none_or(|inquiry| matches!(inquiry.origin, Origin::Corpus(_))) {
+        edit(&mut state.settings);
+        state.ask_again();
+    } else {
+        state.edit_settings(edit);
+    }
+    super::open::list_skipped(state);
+}

@@ -1,0 +1,159 @@
+//! Moving about the findings. The selected passage follows from tab to tab.
+
+use verirag::{findings::RemovalKind, text::Text};
+
+use super::repair;
+use crate::tui::{Action, Inquiry, Motion, State, Tab, state::rows, widgets::Cursor};
+
+pub fn browse(state: &mut State, action: Action) {
+    let tab = state.tab;
+    let Some(inquiry) = &mut state.inquiry else { return };
+    let about = passages_by_row(inquiry, tab);
+    let row = cursor(inquiry, tab).within(about.len());
+    match (action, tab) {
+        (Action::Shown, _) => follow(inquiry, tab, &about),
+        (Action::Move(motion), _) => {
+            let motion = sideways(inquiry, tab, row, motion);
+            cursor(inquiry, tab).go(motion, about.len());
+            let passages = about.get(cursor(inquiry, tab).index).map_or(&[][..], Vec::as_slice);
+            if !passages.contains(&inquiry.cursors.evidence.index) {
+                inquiry.cursors.evidence.index =
+                    *passages.first().unwrap_or(&inquiry.cursors.evidence.index);
+            }
+            inquiry.steered = true;
+        }
+        (Action::SwitchHeatMap, _) => inquiry.other_heat_map = !inquiry.other_heat_map,
+        (Action::Toggle, Tab::Provenance) => fold(inquiry, row),
+        (Action::Toggle, _) => repair::toggle(state),
+        (Action::Open, Tab::Evidence) => super::act(state, Action::Zoom),
+        (Action::Open, _) => match about.get(row).and_then(|passages| passages.first()) {
+            Some(&first) => {
+                if !about[row].contains(&inquiry.cursors.evidence.index) {
+                    inquiry.cursors.evidence.index = first;
+                }
+                inquiry.steered = true;
+                state.trail.retain(|&earlier| earlier != tab);
+                state.trail.push(tab);
+                state.enter(Tab::Evidence);
+            }
+            None if tab == Tab::Provenance => fold(inquiry, row),
+            None => super::act(state, Action::Zoom),
+        },
+        (Action::Copy, _) => {
+            if let Some((what, text)) = selection(inquiry, tab, row) {
+                state.copy(what, &text);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn cursor(inquiry: &mut Inquiry, tab: Tab) -> &mut Cursor {
+    let cursors = &mut inquiry.cursors;
+    match tab {
+        Tab::Influence => &mut cursors.influence,
+        Tab::Provenance => &mut cursors.provenance,
+        Tab::Repair => &mut cursors.repair,
+        Tab::Certificate => &mut cursors.certificate,
+        Tab::Answer => &mut cursors.answer,
+        Tab::Compare => &mut cursors.compare,
+        _ => &mut cursors.evidence,
+    }
+}
+
+/// For each row of a tab's list, the passages that it is about.
+fn passages_by_row(inquiry: &Inquiry, tab: Tab) -> Vec<Vec<usize>> {
+    let findings = &inquiry.shown;
+    match tab {
+        Tab::Influence => {
+            findings.attribution.removals.iter().map(|it| it.passages.clone()).collect()
+        }
+        Tab::Provenance => {
+            inquiry.tree.rows.iter().map(|it| Vec::from_iter(it.node.passage)).collect()
+        }
+        Tab::Repair => {
+            rows::repairs(findings).iter().map(|it| Vec::from_iter(it.passage)).collect()
+        }
+        Tab::Certificate => {
+            findings.certificate.checks.iter().map(|it| it.passages.clone()).collect()
+        }
+        Tab::Answer => rows::sentences(findings).iter().map(|it| it.passages()).collect(),
+        Tab::Compare => (0..findings.passages.len()).map(|index| vec![index]).collect(),
+        _ => (0..findings.all_passages().count()).map(|index| vec![index]).collect(),
+    }
+}
+
+/// Puts a tab's cursor on a row about the selected passage. Before the analyst has chosen one,
+/// Influence opens on the removal that explains the most.
+fn follow(inquiry: &mut Inquiry, tab: Tab, about: &[Vec<usize>]) {
+    let selected = inquiry.cursors.evidence.index;
+    let removals = &inquiry.shown.attribution.removals;
+    let smallest = removals.iter().position(|it| {
+        Some(&it.passages) == inquiry.shown.attribution.smallest.as_ref()
+            && it.kind != RemovalKind::Alone
+    });
+    let telling = smallest.filter(|_| tab == Tab::Influence && !inquiry.steered);
+    let cursor = cursor(inquiry, tab);
+    let on_it = about.get(cursor.index).is_some_and(|passages| passages.contains(&selected));
+    let first = about.iter().position(|passages| passages.contains(&selected));
+    if let Some(row) = telling.or(first.filter(|_| !on_it && tab != Tab::Certificate)) {
+        cursor.index = row;
+    }
+}
+
+/// What Left and Right mean on this tab, as a move in its list.
+fn sideways(inquiry: &mut Inquiry, tab: Tab, row: usize, motion: Motion) -> Motion {
+    let removals = &inquiry.shown.attribution.removals;
+    let mut starts =
+        (0..removals.len()).filter(|&at| at == 0 || removals[at].kind != removals[at - 1].kind);
+    let open = inquiry.tree.rows.get(row).and_then(|it| it.open);
+    let target = match (tab, motion, open) {
+        (Tab::Influence, Motion::Right, _) => starts.find(|&start| start > row),
+        (Tab::Influence, Motion::Left, _) => starts.rfind(|&start| start < row),
+        (Tab::Provenance, Motion::Right, Some(true)) => Some(row + 1),
+        (Tab::Provenance, Motion::Right, Some(false))
+        | (Tab::Provenance, Motion::Left, Some(true)) => {
+            fold(inquiry, row);
+            None
+        }
+        (Tab::Provenance, Motion::To(clicked), _) if clicked == row => {
+            fold(inquiry, row);
+            None
+        }
+        (Tab::Provenance, Motion::Left, _) => inquiry.tree.parent(row),
+        _ => None,
+    };
+    target.map_or(motion, Motion::To)
+}
+
+fn fold(inquiry: &mut Inquiry, row: usize) {
+    if let Some(open) = inquiry.tree.rows.get(row).and_then(|it| it.open) {
+        inquiry.tree.set_open(row, !open);
+    }
+}
+
+fn selection(inquiry: &Inquiry, tab: Tab, row: usize) -> Option<(&'static str, Text)> {
+    let findings = &inquiry.shown;
+    Some(match tab {
+        Tab::Influence => {
+            ("this removal's answer", findings.attribution.removals.get(row)?.text.clone())
+        }
+        Tab::Provenance => ("the node", inquiry.tree.rows.get(row)?.node.label.clone()),
+        Tab::Answer => {
+            let row = rows::sentences(findings).into_iter().nth(row)?;
+            ("the sentence", row.answer.text.slice(row.sentence.span))
+        }
+        Tab::Certificate | Tab::Compare => {
+            let certificate = &findings.certificate;
+            let verdict = format!("{}: {}", certificate.verdict.name(), certificate.reason.raw());
+            let lines = [
+                findings.question.raw(),
+                findings.summary.raw(),
+                findings.repaired.text.raw(),
+                &verdict,
+            ];
+            ("the finding, answer and verdict", lines.join("\n").into())
+        }
+        _ => ("the passage", inquiry.selected()?.1.passage.text.clone()),
+    })
+}

@@ -1,0 +1,132 @@
+//! What each action does to the state.
+
+pub mod ask;
+mod browse;
+mod dialog;
+mod models;
+pub mod open;
+mod repair;
+mod save;
+pub mod start;
+
+pub use browse::browse;
+pub use dialog::paste;
+
+use super::{Action, Motion, State, Tab, state::Effect, view};
+
+pub fn update(state: &mut State, action: Action) {
+    state.settle();
+    state.notice = None;
+    match action {
+        Action::Quit => state.effects.push(Effect::End(Ok(()))),
+        Action::Suspend => state.effects.push(Effect::Suspend),
+        _ => match state.dialog.take() {
+            Some(dialog) => dialog::update(state, dialog, action),
+            None => act(state, action),
+        },
+    }
+}
+
+fn act(state: &mut State, action: Action) {
+    let needs_question = matches!(
+        action,
+        Action::AddRepair
+            | Action::Trust
+            | Action::Note
+            | Action::Save
+            | Action::Export
+            | Action::Compare
+    );
+    if needs_question && state.inquiry.is_none() {
+        return state.tell("Ask a question or open an incident first.");
+    }
+    match action {
+        Action::Go(tab) => state.go(tab),
+        Action::NextTab => step(state, 1),
+        Action::PreviousTab => step(state, Tab::NUMBERED.len() - 1),
+        Action::Back => back(state),
+        Action::Zoom => (state.zoomed, state.scroll) = (!state.zoomed, Default::default()),
+        Action::Scroll(motion) => (0..3).for_each(|_| state.scroll.go(motion)),
+        Action::Move(motion @ (Motion::Up | Motion::Down | Motion::PageUp | Motion::PageDown))
+            if state.zoomed =>
+        {
+            state.scroll.go(motion);
+        }
+
+        Action::Ask => ask::open_box(state),
+        Action::ViewAs => ask::view_as(state),
+        Action::OpenFile => open::prompt(state),
+        Action::History => open::history(state),
+        Action::PickModel => models::switch(state),
+        Action::Compare => models::compare(state),
+        Action::Retry => models::retry(state),
+        Action::Stop => models::stop(state),
+        Action::RaiseBudget => models::raise_budget(state),
+        Action::Smooth => models::smooth(state),
+
+        Action::AddRepair => repair::add(state),
+        Action::Trust => repair::trust(state),
+        Action::Undo => repair::undo(state, false),
+        Action::Redo => repair::undo(state, true),
+        Action::Note => save::note(state),
+        Action::Save => save::case(state),
+        Action::Export => save::export(state),
+
+        Action::Help => state.page("Keys", 132, view::help::lines),
+        Action::Details => state.page("Details", 110, view::details::lines),
+        Action::Reveal => {
+            state.revealed = !state.revealed;
+            state.refresh();
+        }
+        Action::NextTheme => {
+            state.theme = (state.theme + 1) % state.themes.len();
+            let name = &state.theme().name;
+            state.tell(format!("Theme {name}. To keep it, put theme = \"{name}\" under [ui]."));
+        }
+        Action::Mouse => {
+            state.mouse = !state.mouse;
+            state.effects.push(Effect::Mouse(state.mouse));
+            state.tell(if state.mouse { "Mouse on." } else { "Mouse off: drag to select text." });
+        }
+        _ => {
+            if let Action::Move(_) = action {
+                state.scroll = Default::default();
+            }
+            (state.tab.pane().update)(state, action);
+        }
+    }
+}
+
+impl State {
+    /// Shows a pane. Esc leads back to the present one.
+    pub fn go(&mut self, tab: Tab) {
+        if tab != self.tab {
+            // The numbered tabs are peers: Esc does not retrace a walk among them.
+            let peers = Tab::NUMBERED.contains(&tab) && Tab::NUMBERED.contains(&self.tab);
+            self.trail.extend((!peers).then_some(self.tab));
+            if let Some(earlier) = self.trail.iter().position(|&it| it == tab) {
+                self.trail.truncate(earlier);
+            }
+        }
+        self.enter(tab);
+    }
+
+    fn enter(&mut self, tab: Tab) {
+        (self.tab, self.zoomed, self.scroll) = (tab, false, Default::default());
+        (tab.pane().update)(self, Action::Shown);
+    }
+}
+
+fn step(state: &mut State, by: usize) {
+    let here = Tab::NUMBERED.iter().position(|&tab| tab == state.tab);
+    state.go(Tab::NUMBERED[here.map_or(0, |here| (here + by) % Tab::NUMBERED.len())]);
+}
+
+fn back(state: &mut State) {
+    if state.zoomed {
+        (state.zoomed, state.scroll) = (false, Default::default());
+    } else {
+        let earlier = state.trail.pop();
+        state.enter(earlier.unwrap_or(Tab::Start));
+    }
+}

@@ -1,0 +1,120 @@
+//! Which model answers, and how much it may spend.
+
+use verirag::settings::Answerer;
+
+use crate::tui::{
+    State, Tab,
+    state::{Effect, Rival},
+};
+
+const BUDGET_STEP: usize = 20;
+/// The fewest that can bound ε below 0.10 at 95%.
+const SMOOTHING_SAMPLES: usize = 29;
+
+pub fn switch(state: &mut State) {
+    pick(state, "Model", |state, answerer| {
+        state.effects.push(Effect::Preload(answerer.local()));
+        state.edit_settings(|settings| settings.answerer = answerer.clone());
+        state.forget_failures();
+        if state.inquiry.is_none() {
+            state.ask_again();
+        }
+        state.tell(format!("Now investigating {}.", answerer.name()));
+    });
+}
+
+pub fn compare(state: &mut State) {
+    pick(state, "Compare with", |state, answerer| {
+        let Some(inquiry) = &mut state.inquiry else { return };
+        inquiry.rival = Some(Rival { answerer, shown: Default::default() });
+        state.stopped = false;
+        state.refresh();
+        state.go(Tab::Compare);
+    });
+}
+
+fn pick(state: &mut State, title: &'static str, then: fn(&mut State, Answerer)) {
+    let workspace = state.workspace.clone();
+    let list = |_| async move { Ok(workspace.model_specs().await) };
+    state.spawn("listing models", list, move |state, specs| {
+        let current = state.current_settings().answerer.name();
+        let describe = |spec: &String| {
+            let in_use = if spec == current { "in use: " } else { "" };
+            (spec.clone(), format!("{in_use}{}", remark(spec)))
+        };
+        let other =
+            ("another…".to_owned(), "ollama:NAME, openai:NAME or anthropic:NAME".to_owned());
+        let items = specs.iter().map(describe).chain([other]).collect();
+        state.choose(title, "", items, move |state, chosen| match specs.get(chosen) {
+            Some(spec) => connect(state, spec.clone(), then),
+            None => {
+                let about = "As after --model. A hosted model is sent the passages.";
+                state.prompt(title, about, "", move |state, spec| connect(state, spec, then));
+            }
+        });
+    });
+}
+
+fn remark(spec: &str) -> &'static str {
+    match spec {
+        "reader" => "reads each passage alone; obeys nothing",
+        "lexical" => "matches words: weaker, but needs no download",
+        "smollm2" => "a small language model, run on this machine",
+        _ => "on a server",
+    }
+}
+
+fn connect(state: &mut State, spec: String, then: fn(&mut State, Answerer)) {
+    let workspace = state.workspace.clone();
+    state.spawn("reaching the model", |_| async move { workspace.answerer(&spec).await }, then);
+}
+
+pub fn retry(state: &mut State) {
+    state.stopped = false;
+    state.forget_failures();
+    state.refresh();
+    if state.inquiry.is_none() {
+        state.ask_again();
+    }
+    super::open::resume(state);
+}
+
+pub fn stop(state: &mut State) {
+    state.jobs.cancel_all();
+    state.stopped = true;
+    state.effects.push(Effect::Want(Vec::new()));
+}
+
+pub fn raise_budget(state: &mut State) {
+    if needs_generator(state, "A budget") {
+        let budget = state.current_settings().budget.saturating_add(BUDGET_STEP);
+        state.edit_settings(|settings| settings.budget = budget);
+        state.tell(format!("The budget is now {budget} calls a question."));
+    }
+}
+
+/// For this question only: it is costly.
+pub fn smooth(state: &mut State) {
+    if needs_generator(state, "Sampled smoothing") {
+        state.revise(|inquiry| {
+            let settings = &mut inquiry.inputs.settings;
+            if settings.smoothing_samples < SMOOTHING_SAMPLES {
+                settings.smoothing_samples = SMOOTHING_SAMPLES;
+                settings.budget = settings.budget.saturating_add(2 * SMOOTHING_SAMPLES);
+            }
+        });
+        state.tell(format!(
+            "Smoothing: up to {SMOOTHING_SAMPLES} calls before repair, and as many after."
+        ));
+    }
+}
+
+fn needs_generator(state: &mut State, what: &str) -> bool {
+    let rival = state.inquiry.as_ref().and_then(|inquiry| inquiry.rival.as_ref());
+    let generative = state.is_generative()
+        || rival.is_some_and(|it| matches!(it.answerer, Answerer::Generative(_)));
+    if !generative {
+        state.tell(format!("{what} is for generative models; this one tries every subset."));
+    }
+    generative
+}

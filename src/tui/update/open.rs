@@ -1,0 +1,278 @@
+//! Opening a corpus, a file of incidents or a saved case.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::Result;
+use verirag::{
+    case::{self, Case, History, Incident, Keys, Opened, Verification},
+    corpus::Viewer,
+    retrieve::Freshness,
+};
+
+use super::{ask, start};
+use crate::{
+    cli::workspace::{Library, Source},
+    tui::{
+        Inquiry, Opening, State, Tab, queue,
+        state::{Effect, Job, Origin},
+    },
+};
+
+const OPENING: &str = "opening the corpus";
+
+pub fn at_start(state: &mut State, Opening { source, file }: Opening) {
+    let notices: Vec<String> = state.workspace.notices().iter().map(|it| it.raw().into()).collect();
+    state.notice = (!notices.is_empty()).then(|| notices.join(" ").into());
+    if let Some(source) = source {
+        corpus(state, source);
+    }
+    match file {
+        Some(file) => path(state, file),
+        None => begin_on_corpus(state),
+    }
+}
+
+pub fn prompt(state: &mut State) {
+    let about = "A folder of documents, a file of incidents, a trace or a saved case:";
+    state.prompt("Open", about, "", |state, typed| match super::save::typed_path(&typed) {
+        Some(folder) if folder.is_dir() => {
+            state.close();
+            corpus(state, Source::Folder(folder));
+            begin_on_corpus(state);
+        }
+        Some(file) if file != Path::new("-") => path(state, file),
+        _ => {}
+    });
+}
+
+fn begin_on_corpus(state: &mut State) {
+    state.effects.push(Effect::Preload(state.settings.answerer.local()));
+    state.start = Default::default();
+    state.go(Tab::Start);
+    start::preview(state);
+    if start::offers(state).iter().all(|offer| matches!(offer, start::Offer::Earlier(_))) {
+        ask::open_box(state);
+    }
+}
+
+/// With nothing else on screen, a failure to open ends the program, as any command's would.
+fn failed(state: &mut State, error: anyhow::Error) {
+    if state.has_opened {
+        state.fail(error);
+    } else {
+        state.effects.push(Effect::End(Err(error)));
+    }
+}
+
+fn corpus(state: &mut State, source: Source) {
+    let name = match source.key() {
+        Ok(name) => name.into(),
+        Err(error) => return failed(state, error),
+    };
+    close_corpus(state);
+    if state.inquiry.is_none() {
+        state.title = source.to_string().into();
+    }
+    state.source = Some((source.clone(), name));
+    let workspace = state.workspace.clone();
+    let work = |job: Job| async move { Ok(workspace.open(&source, job.watch()).await) };
+    state.spawn(OPENING, work, |state, opened| match opened {
+        Ok(library) => corpus_opened(state, library),
+        Err(error) => {
+            close_corpus(state);
+            failed(state, error);
+        }
+    });
+}
+
+/// After the analyst has stopped it.
+pub fn resume(state: &mut State) {
+    if let Some((source, _)) = state.source.clone().filter(|_| state.library.is_none()) {
+        corpus(state, source);
+    }
+}
+
+fn close_corpus(state: &mut State) {
+    state.jobs.cancel(OPENING);
+    (state.source, state.library, state.overlay, state.skipped) = Default::default();
+    state.settings.trust = state.workspace.settings.trust.clone();
+}
+
+fn corpus_opened(state: &mut State, library: Library) {
+    let trust = library.settings.trust.clone();
+    let tenants = library.index().map(|index| index.tenants()).unwrap_or_default();
+    (state.library, state.has_opened) = (Some(library), true);
+    match state.inquiry.as_ref().map(|inquiry| &inquiry.origin) {
+        Some(Origin::Case { .. }) => state.settings.trust = trust,
+        _ => state.edit_settings(|settings| settings.trust = trust.clone()),
+    }
+    list_skipped(state);
+    check_sources(state);
+    if state.inquiry.is_some() {
+        return;
+    }
+    if tenants.is_empty() || state.settings.tenant.is_some() {
+        return state.ask_again();
+    }
+    let items = tenants.iter().map(|tenant| (tenant.raw().to_owned(), String::new())).collect();
+    state.choose(
+        "Tenant",
+        "This corpus has tenants. Whose documents?",
+        items,
+        move |state, chosen| {
+            ask::set_tenant(state, tenants[chosen].clone());
+            if state.request.is_none() {
+                ask::open_box(state);
+            }
+        },
+    );
+}
+
+pub fn list_skipped(state: &mut State) {
+    let viewer =
+        Viewer { tenant: state.settings.tenant.clone(), user: state.settings.user.clone() };
+    let index = state.library.as_ref().and_then(|library| library.index().ok());
+    let skipped = index.map(|index| index.skipped(&viewer)).unwrap_or_default();
+    state.skipped = skipped
+        .iter()
+        .map(|it| format!("{}: {}", it.source.raw(), it.cause.raw()).into())
+        .collect();
+}
+
+/// Opens a file of incidents, a trace or a case; `-` is standard input.
+pub fn path(state: &mut State, path: PathBuf) {
+    let keys = Keys::new(&state.workspace.dirs);
+    let name = match path.file_name().filter(|name| *name != "-") {
+        _ if state.history.iter().any(|entry| entry.path == path) => "history".into(),
+        Some(name) => name.to_string_lossy().into_owned(),
+        None => "standard input".into(),
+    };
+    let read = move || -> Result<_> {
+        let opened = case::open(&path)?;
+        let Opened::Case(case) = &opened else { return Ok((opened, None)) };
+        let verification = case.verify(&keys, &[])?;
+        let own =
+            keys.path().exists() && verification.signer == Some(keys.fingerprint()?.to_string());
+        Ok((opened, Some((verification, own))))
+    };
+    state.spawn_blocking(
+        "reading the file",
+        move |_| Ok(read()),
+        move |state, read| {
+            let (opened, checked) = match read {
+                Ok(read) => read,
+                Err(error) => return failed(state, error),
+            };
+            // The sample's documents and trust have nothing to do with the analyst's own incidents.
+            if matches!((&opened, &state.source), (Opened::Incidents(_), Some((Source::Sample, _))))
+            {
+                close_corpus(state);
+            }
+            state.close();
+            (state.title, state.has_opened) = (name.into(), true);
+            match (opened, checked) {
+                (Opened::Case(case), Some((verification, own))) => {
+                    open_case(state, *case, verification, own)
+                }
+                (Opened::Incidents(incidents), _) if incidents.entries().len() != 1 => {
+                    queue::open(state, incidents)
+                }
+                (Opened::Incidents(incidents), _) => match incidents.get(0) {
+                    Ok(only) => incident(state, only),
+                    Err(error) => state.fail(error),
+                },
+                (Opened::Case(_), None) => {}
+            }
+        },
+    );
+}
+
+/// Investigates an incident, after asking for its question if the file gave none.
+pub fn incident(state: &mut State, incident: Incident) {
+    if incident.question.is_blank() {
+        let about = "The file holds passages but no question. What was asked?";
+        return state.prompt("Question", about, "", |state, question| {
+            self::incident(state, Incident { question: question.into(), ..incident });
+        });
+    }
+    match incident.inputs(&state.settings) {
+        Ok(inputs) => state.open(inputs),
+        Err(error) => state.fail(error),
+    }
+}
+
+fn open_case(state: &mut State, case: Case, verification: Verification, own: bool) {
+    let mut inputs = case.inputs.clone();
+    state.workspace.reconnect(&mut inputs.settings);
+    let (summary, verified) =
+        (format!("This case is {}", verification.summary()), verification.verified);
+    let (results, case) = (Arc::new(case.results()), Arc::new(case));
+    let mut inquiry =
+        Inquiry::new(inputs, Origin::Case { case: case.clone(), results, verification });
+    inquiry.notes = case.notes.clone();
+    inquiry.warnings.extend((!verified).then(|| summary.as_str().into()));
+    state.begin(inquiry);
+    state.go(Tab::Evidence);
+    state.tell(summary);
+    // A name in someone else's case is not ours to open. One in our own, we have opened before.
+    let source = case.corpus.as_ref().filter(|_| own && state.source.is_none());
+    match source.map(|name| (name.raw(), Path::new(name.raw()))) {
+        Some(("sample", _)) => corpus(state, Source::Sample),
+        Some((_, folder)) if folder.is_absolute() && folder.is_dir() => {
+            corpus(state, Source::Folder(folder.into()))
+        }
+        _ => check_sources(state),
+    }
+}
+
+/// Warns of each passage of the open case that the corpus no longer holds as it was.
+fn check_sources(state: &mut State) {
+    let Some(Origin::Case { case, .. }) = state.inquiry.as_ref().map(|it| &it.origin) else {
+        return;
+    };
+    let Some((library, (source, name))) = state.library.as_ref().zip(state.source.as_ref()) else {
+        return;
+    };
+    let unrelated = *source == Source::Sample && case.corpus.as_ref() != Some(name);
+    let Some(index) = library.index().ok().filter(|_| !unrelated).cloned() else { return };
+    let (case, checked) = (case.clone(), case.clone());
+    let work = move || case.changed_sources(&index, &case.inputs.settings);
+    state.quietly(work, move |state, changed| {
+        let is_it = |it: &&mut Inquiry| matches!(&it.origin, Origin::Case { case, .. } if Arc::ptr_eq(case, &checked));
+        let Some(inquiry) = state.inquiry.as_mut().filter(is_it) else { return };
+        for (index, freshness) in changed {
+            let source = checked.findings.passage(index).map_or("", |it| it.passage.source.raw());
+            let how = if freshness == Freshness::Deleted { "been deleted" } else { "changed" };
+            let warning = format!("#{} {source} has {how} since this case was saved.", index + 1);
+            inquiry.warnings.push(warning.into());
+        }
+    });
+}
+
+pub fn load_history(state: &mut State, then: impl FnOnce(&mut State) + Send + 'static) {
+    let history = History::new(&state.workspace.dirs, state.workspace.config.history);
+    state.quietly(
+        move || history.list(),
+        |state, entries| {
+            state.history = entries;
+            then(state);
+        },
+    );
+}
+
+pub fn history(state: &mut State) {
+    load_history(state, |state| {
+        if state.history.is_empty() {
+            return state.tell("The history is empty. Questions that you ask or work on go there.");
+        }
+        let entries = state.history.clone();
+        let items =
+            entries.iter().map(|it| (it.question.raw().to_owned(), start::describe(it))).collect();
+        state.choose("History", "", items, move |state, chosen| {
+            path(state, entries[chosen].path.clone())
+        });
+    });
+}

@@ -1,0 +1,110 @@
+//! The analyst's own decisions: repairs and trust, and taking them back.
+
+use verirag::{
+    findings::{Findings, PassageFinding},
+    settings::{Action as Kind, Overrides, RepairId},
+};
+
+use crate::tui::{Action, State, Tab, state::rows, view::repair::meaning};
+
+/// On the Repair tab, the selected action. Elsewhere, every action on the selected passage.
+/// A passage without one is quarantined.
+pub fn toggle(state: &mut State) {
+    let Some(inquiry) = &state.inquiry else { return };
+    let findings = &inquiry.findings;
+    let rows = rows::repairs(findings);
+    let passage = inquiry.cursors.evidence.within(findings.all_passages().count());
+    let chosen: Vec<_> = match state.tab {
+        Tab::Repair => rows.get(inquiry.cursors.repair.within(rows.len())).into_iter().collect(),
+        _ => rows.iter().filter(|row| row.passage == Some(passage)).collect(),
+    };
+    let Some(first) = chosen.first() else { return };
+    let mut ids: Vec<RepairId> =
+        chosen.iter().filter_map(|row| Some(row.repair?.id.clone())).collect();
+    let on = !chosen.iter().any(|row| row.repair.is_some_and(|repair| repair.enabled));
+    if ids.is_empty() {
+        let target = first.passage.and_then(|index| findings.passage(index));
+        ids.extend(target.map(|it| on_passage(Kind::Quarantine, it)));
+    }
+    switch(state, ids, on);
+}
+
+pub fn add(state: &mut State) {
+    let Some((index, finding)) = state.inquiry.as_ref().and_then(|it| it.selected_raw()) else {
+        return;
+    };
+    let ids = Kind::ON_PASSAGE.map(|kind| on_passage(kind, finding));
+    let items = Kind::ON_PASSAGE.map(|kind| (kind.name().to_owned(), meaning(kind).to_owned()));
+    let title = format!("Repair #{} {}", index + 1, finding.passage.source.raw());
+    state.choose(title, "", items.into(), move |state, chosen| {
+        switch(state, vec![ids[chosen].clone()], true)
+    });
+}
+
+fn on_passage(action: Kind, finding: &PassageFinding) -> RepairId {
+    RepairId { action, target: Some(finding.passage.id.clone()) }
+}
+
+fn switch(state: &mut State, ids: Vec<RepairId>, on: bool) {
+    decide(state, |overrides| ids.iter().for_each(|id| overrides.set_repair(id.clone(), on)));
+    let Some(inquiry) = &mut state.inquiry else { return };
+    // The list may have changed under the cursor.
+    let is_it = |row: &rows::RepairRow| row.repair.is_some_and(|repair| ids.contains(&repair.id));
+    if let Some(row) = rows::repairs(&inquiry.findings).iter().position(is_it) {
+        inquiry.cursors.repair.index = row;
+    }
+    let names: Vec<&str> = ids.iter().map(|id| id.action.name()).collect();
+    let target = ids.first().map(|id| target(&inquiry.findings, id)).unwrap_or_default();
+    tell(state, format!("{}{target} is {}.", names.join(" and "), if on { "on" } else { "off" }));
+}
+
+fn target(findings: &Findings, id: &RepairId) -> String {
+    let index = findings.all_passages().position(|it| Some(&it.passage.id) == id.target.as_ref());
+    index.map(|index| format!(" on #{}", index + 1)).unwrap_or_default()
+}
+
+pub fn trust(state: &mut State) {
+    let Some((_, finding)) = state.inquiry.as_ref().and_then(|it| it.selected_raw()) else {
+        return;
+    };
+    let (source, trusted) = (finding.passage.source.clone(), !finding.trusted);
+    if source.is_blank() {
+        return state.tell("This passage names no source to trust.");
+    }
+    decide(state, |overrides| overrides.set_trust(source.clone(), trusted));
+    tell(
+        state,
+        format!("{} is {} trusted.", source.raw(), if trusted { "now" } else { "no longer" }),
+    );
+}
+
+fn decide(state: &mut State, change: impl FnOnce(&mut Overrides)) {
+    state.revise(|inquiry| {
+        inquiry.undo.push(inquiry.inputs.overrides.clone());
+        inquiry.redo.clear();
+        change(&mut inquiry.inputs.overrides);
+    });
+}
+
+fn tell(state: &mut State, what: String) {
+    let undo = state.keymap.label(state.tab, Action::Undo);
+    state.tell(format!("{what} Undo with {undo}."));
+}
+
+pub fn undo(state: &mut State, forwards: bool) {
+    let mut stepped = false;
+    state.revise(|it| {
+        let (from, to) =
+            if forwards { (&mut it.redo, &mut it.undo) } else { (&mut it.undo, &mut it.redo) };
+        if let Some(overrides) = from.pop() {
+            to.push(std::mem::replace(&mut it.inputs.overrides, overrides));
+            stepped = true;
+        }
+    });
+    state.tell(match (stepped, forwards) {
+        (true, false) => "Undone.",
+        (true, true) => "Redone.",
+        (false, false) => "There is nothing to undo.",
+        (false, true) => "There is nothing to redo.",
+    });
+}

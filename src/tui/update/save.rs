@@ -1,0 +1,132 @@
+//! Notes, case files and reports. What is written is masked, whatever the screen reveals.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use verirag::{
+    case::{Case, Keys, Mask, Note, report::Format, write_file},
+    findings::Verdict,
+    text::{is_stop_word, words},
+};
+
+use crate::tui::State;
+
+const FORMATS: [(Format, &str, &str); 6] = [
+    (Format::Html, "HTML", "one self-contained page"),
+    (Format::Md, "Markdown", "for a ticket"),
+    (Format::Text, "Text", "as the command line prints it"),
+    (Format::Json, "JSON", "the provenance graph"),
+    (Format::Graphml, "GraphML", "the graph, for Gephi, yEd and NetworkX"),
+    (Format::Dot, "DOT", "the graph, for Graphviz"),
+];
+
+pub fn note(state: &mut State) {
+    state.prompt("Note", "It goes into the case and its reports.", "", |state, text| {
+        if !text.is_empty() {
+            state.revise(|inquiry| inquiry.notes.push(Note::now(&text)));
+            state.tell("Noted.");
+        }
+    });
+}
+
+pub fn case(state: &mut State) {
+    let about = "One signed file that opens anywhere. Secrets are masked.";
+    ask_where(state, "Save the case", about, "case.json", |state, path, overwrite| {
+        let (Some(snapshot), keys) = (state.snapshot(), Keys::new(&state.workspace.dirs)) else {
+            return;
+        };
+        write(state, path, move |path| snapshot.case().save(path, &keys, overwrite));
+    });
+}
+
+pub fn export(state: &mut State) {
+    let items = FORMATS.map(|(_, name, remark)| (name.to_owned(), remark.to_owned()));
+    state.choose("Export", "", items.into(), |state, chosen| {
+        let (format, name, _) = FORMATS[chosen];
+        let title = format!("Export as {name}");
+        ask_where(
+            state,
+            &title,
+            "Secrets are masked.",
+            format.extension(),
+            move |state, path, overwrite| {
+                let Some((inquiry, snapshot)) = state.inquiry.as_ref().zip(state.snapshot()) else {
+                    return;
+                };
+                let signed =
+                    inquiry.unchanged_case().filter(|(case, _)| case.notes == inquiry.notes);
+                let signed =
+                    signed.map(|(case, verification)| (case.clone(), verification.clone()));
+                write(state, path, move |path| {
+                    let report = match signed {
+                        Some((case, checked)) => {
+                            Case::clone(&case).for_showing().report(format, Some(&checked))
+                        }
+                        None => snapshot.case().report(format, None),
+                    };
+                    write_file(path, &report, overwrite)
+                });
+            },
+        );
+    });
+}
+
+/// Suggests a name from the question, and asks before anything is overwritten.
+fn ask_where(
+    state: &mut State,
+    title: &str,
+    about: &str,
+    extension: &str,
+    then: impl FnOnce(&mut State, PathBuf, bool) + 'static,
+) {
+    let Some(inquiry) = &state.inquiry else { return };
+    let question = Mask::of(&inquiry.findings, &state.settings.detectors)
+        .loose(inquiry.findings.question.raw());
+    let mut stem = words(&question);
+    stem.retain(|word| !is_stop_word(word) && word.chars().all(char::is_alphanumeric));
+    let stem: String =
+        stem.iter().take(4).cloned().collect::<Vec<_>>().join("-").chars().take(40).collect();
+    let suggested = format!("{}.{extension}", if stem.is_empty() { "verirag" } else { &stem });
+    let unfinished = inquiry.findings.certificate.verdict == Verdict::Pending;
+    let about =
+        format!("{about}{}", if unfinished { " The verdict is still pending." } else { "" });
+    state.prompt(title, about, suggested, |state, typed| match typed_path(&typed) {
+        Some(path) if path.is_dir() => {
+            state.tell(format!("{} is a folder; name a file.", path.display()))
+        }
+        Some(path) if path.exists() => {
+            let about = format!("{} exists already.", path.display());
+            state.confirm(about, "Overwrite", |state| then(state, path, true));
+        }
+        Some(path) => then(state, path, false),
+        None => {}
+    });
+}
+
+fn write(
+    state: &mut State,
+    path: PathBuf,
+    write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
+) {
+    state.writing += 1;
+    state.quietly(
+        move || Ok(write(&path).map(|()| path)),
+        |state, written| {
+            state.writing -= 1;
+            match written {
+                Ok(path) => state.tell(format!("Saved {}", path.display())),
+                Err(error) => state.fail(error),
+            }
+        },
+    );
+}
+
+/// A path as people type, paste or drag it: with `~`, or in quotes.
+pub fn typed_path(typed: &str) -> Option<PathBuf> {
+    let path = Path::new(typed.trim().trim_matches(['"', '\'']));
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        _ if path.as_os_str().is_empty() => None,
+        (Ok(rest), Some(home)) => Some(home.join(rest)),
+        _ => Some(path.to_owned()),
+    }
+}

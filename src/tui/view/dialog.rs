@@ -1,0 +1,137 @@
+//! The box that lies on top.
+
+use ratatui::layout::{Position, Rect};
+use tui_input::Input;
+
+use crate::tui::{
+    Action, Canvas, Motion,
+    state::{AskBox, Dialog},
+    widgets::{Column, Line, Target, fit_left, line_of, span, take_top, width, wrap},
+};
+
+const WIDTH: u16 = 76;
+
+pub fn draw(canvas: &mut Canvas, window: Rect, dialog: &Dialog) {
+    let theme = canvas.theme;
+    // What lies beneath fades, and a click on it closes the box.
+    for cell in &mut canvas.buffer.content {
+        let symbol = cell.symbol().to_owned();
+        cell.reset();
+        cell.set_symbol(&symbol).set_style(theme.base.patch(theme.track));
+    }
+    canvas.targets.clear();
+    canvas.on_click(window, Action::Back);
+    let room = |widest: u16| usize::from(window.width.min(widest).saturating_sub(4));
+    let explanation = |canvas: &Canvas, about: &str| match about {
+        "" => Vec::new(),
+        _ => wrap(format!("{}\n", canvas.show_all(&about.into())), room(WIDTH)),
+    };
+    match dialog {
+        Dialog::Ask(ask) => draw_ask(canvas, window, ask),
+        Dialog::Prompt { title, about, input, .. } => {
+            let about = explanation(canvas, about);
+            let mut inner = frame(canvas, window, title, WIDTH, about.len() + 1);
+            hints(canvas, inner, &[(Action::Open, "ok"), (Action::Back, "cancel")]);
+            let height = inner.height.saturating_sub(1);
+            canvas.text(take_top(&mut inner, height), about);
+            field(canvas, inner, input, true, "");
+        }
+        Dialog::Choice { title, about, items, cursor, .. } => {
+            let about = explanation(canvas, about);
+            let mut inner = frame(canvas, window, title, WIDTH, about.len() + items.len());
+            let height = (about.len() as u16).min(inner.height.saturating_sub(2));
+            canvas.text(take_top(&mut inner, height), about);
+            let show = |canvas: &Canvas, text: &str| canvas.show(&text.into());
+            let names =
+                items.iter().map(|(name, _)| width(&name.clone().into()) + 1).max().unwrap_or(0);
+            let remarks = items.iter().map(|(_, it)| width(&it.clone().into())).max().unwrap_or(0);
+            let names = names.min(room(WIDTH).saturating_sub(remarks.min(28) + 1)).max(1);
+            let columns = [Column::fixed("", names), Column::fill("", 1)];
+            canvas.table(inner, &columns, cursor, items.len(), |canvas, index| {
+                let (name, remark) = &items[index];
+                vec![show(canvas, name).into(), span(show(canvas, remark), theme.muted).into()]
+            });
+            if items.len() <= inner.height.into() {
+                hints(canvas, inner, &[(Action::Open, "choose"), (Action::Back, "cancel")]);
+            }
+        }
+        Dialog::Page { title, widest, content, scroll } => {
+            let room = room(*widest);
+            let lines: Vec<Line> =
+                content(canvas, room).into_iter().flat_map(|it| wrap(it, room)).collect();
+            let inner = frame(canvas, window, title, *widest, lines.len());
+            if lines.len() <= inner.height.into() {
+                hints(canvas, inner, &[(Action::Back, "close")]);
+            }
+            canvas.scrolled(inner, lines, scroll, canvas.key(Action::Move(Motion::Down)));
+        }
+    }
+}
+
+/// A box a little above the middle of the window. Gives the room inside.
+fn frame(canvas: &mut Canvas, window: Rect, title: &str, widest: u16, rows: usize) -> Rect {
+    let (width, height) = (window.width.min(widest), (rows + 2).min(window.height.into()) as u16);
+    let (x, y) = ((window.width - width) / 2, (window.height - height) / 3);
+    let area = Rect::new(window.x + x, window.y + y, width, height);
+    canvas.clear(area);
+    canvas.targets.push((area, Target::Detail));
+    canvas.framed(area, canvas.show(&title.into()), canvas.theme.accent)
+}
+
+fn hints(canvas: &mut Canvas, inner: Rect, hints: &[(Action, &'static str)]) {
+    let mut line = Line::default();
+    for &(action, text) in hints {
+        line.extend(line_of![canvas.key(action), " ", span(text, canvas.theme.muted), "  "]);
+    }
+    line.spans.pop();
+    canvas.footnote(inner, line);
+}
+
+fn draw_ask(canvas: &mut Canvas, window: Rect, ask: &AskBox) {
+    let theme = canvas.theme;
+    let listed = ask.known.len().min(8);
+    let mut inner = frame(canvas, window, "Ask", WIDTH, 2 + listed + usize::from(listed > 0));
+    let keys = [
+        (Action::Open, "ask"),
+        (Action::NextTab, "other line"),
+        (Action::Move(Motion::Up), "earlier"),
+        (Action::Back, "cancel"),
+    ];
+    hints(canvas, inner, &keys);
+    field(canvas, take_top(&mut inner, 1), &ask.question, !ask.on_answer, "your question");
+    let optional = "optional: paste the answer that your system gave";
+    field(canvas, take_top(&mut inner, 1), &ask.answer, ask.on_answer, optional);
+    take_top(&mut inner, 1);
+    let first = ask.recalled.map_or(0, |index| (index + 1).saturating_sub(inner.height.into()));
+    for (area, (index, question)) in
+        inner.rows().zip(ask.matches().into_iter().enumerate().skip(first))
+    {
+        let (sign, style) =
+            if ask.recalled == Some(index) { ("▸ ", theme.key) } else { ("  ", theme.muted) };
+        canvas.line(area, span(format!("{sign}{}", canvas.show(&question.as_str().into())), style));
+        canvas.on_click(area, Action::Move(Motion::To(index)));
+    }
+}
+
+/// One line of typing, which slides to keep the caret in view.
+fn field(canvas: &mut Canvas, area: Rect, input: &Input, focused: bool, placeholder: &'static str) {
+    let theme = canvas.theme;
+    if area.width < 4 || area.is_empty() {
+        return;
+    }
+    // Masking and escaping change lengths, so the caret is placed by what follows it.
+    let shown = canvas.show_all(&input.value().into());
+    let after = input.value().chars().count() - input.cursor();
+    let caret = shown.char_indices().rev().take(after).last().map_or(shown.len(), |(at, _)| at);
+    let mut line = line_of![span("› ", if focused { theme.key } else { theme.muted })];
+    line.extend(fit_left(shown[..caret].to_owned(), usize::from(area.width) - 3));
+    if focused {
+        canvas.caret = Some(Position::new(area.x + width(&line) as u16, area.y));
+    }
+    line.push_span(if shown.is_empty() {
+        span(placeholder, theme.muted)
+    } else {
+        shown[caret..].to_owned().into()
+    });
+    canvas.line(area, line);
+}

@@ -1,0 +1,179 @@
+//! Tab 1: every passage, and what looks wrong with the selected one.
+
+use ratatui::layout::Rect;
+use verirag::{
+    findings::{Findings, PassageFinding, State},
+    risk::Feature,
+};
+
+use super::{notes, passage, with_inquiry};
+use crate::tui::{
+    Canvas, Inquiry,
+    widgets::{
+        Column, Cursor, Line, Row, Section, bar, count, fit, fraction, hanging, line_of, numbers,
+        pad, span, take_bottom,
+    },
+};
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    with_inquiry(canvas, area, |canvas, inquiry| {
+        let (left, right) = canvas.split(area, 55);
+        overview(canvas, left, inquiry);
+        match inquiry.selected() {
+            Some((index, finding)) => detail(canvas, right, index, finding),
+            None => {
+                let inner = canvas.panel(right, "");
+                canvas.placeholder(inner, "No passage was retrieved.");
+            }
+        }
+    });
+}
+
+/// The list, and beneath it as much of the notes and claims as there is room for.
+fn overview(canvas: &mut Canvas, mut area: Rect, inquiry: &Inquiry) {
+    let findings = &inquiry.shown;
+    let len = findings.all_passages().count();
+    let room = Section::room(area);
+    let extras = [
+        Section::new("Notes", notes::lines(canvas, inquiry, room)),
+        Section::new("Claims", claims(canvas, findings, room)),
+    ];
+    for section in extras.into_iter().filter(|section| !section.lines.is_empty()) {
+        let spare = area.height.saturating_sub(len as u16 + 3);
+        if spare >= 3 {
+            let height = section.height(area).min(spare).min(9);
+            let inner = canvas.panel(take_bottom(&mut area, height), section.title);
+            canvas.text(inner, section.lines);
+        }
+    }
+    list(canvas, area, findings, &inquiry.cursors.evidence);
+}
+
+fn list(canvas: &mut Canvas, area: Rect, findings: &Findings, cursor: &Cursor) {
+    let (len, room) = (findings.all_passages().count(), Section::room(area));
+    let inner = canvas.panel(area, "Passages");
+    if len < inner.height.into() {
+        canvas.footnote(inner, span(passage::LEGEND, canvas.theme.muted));
+    }
+    let height = (inner.height.saturating_sub(1) / len.max(1) as u16).clamp(1, 3);
+    let from = |least: usize, width| if room >= least { width } else { 0 };
+    let risk = if room >= 70 { 8 } else { 5 };
+    let mut columns = vec![
+        Column::fixed("", 3),
+        Column::path("source", 7),
+        Column::fill("says", 3),
+        Column::fixed("risk", risk),
+        Column::number("harm", from(48, 4)),
+        Column::number("LOO", from(56, 3)),
+        Column::number("Shap", from(60, 4)),
+        Column::fixed("", from(104, 1)),
+    ];
+    let titles = ["inst", "sens", "anom", "conf", "coor", "stan", "trus"];
+    columns.extend(titles.map(|title| Column::fixed(title, from(104, 4))));
+    canvas.tall_table(inner, &columns, cursor, (len, height), |canvas, index| {
+        let Some(finding) = findings.passage(index) else { return Row::default() };
+        let gist = || {
+            line_of!["    ", span(passage::gist(canvas, finding).to_string(), canvas.theme.muted)]
+        };
+        let beneath = (height > 1).then(gist).into_iter().collect();
+        Row { cells: cells(canvas, findings, index, finding, risk), beneath }
+    });
+}
+
+fn cells(
+    canvas: &Canvas,
+    findings: &Findings,
+    index: usize,
+    finding: &PassageFinding,
+    risk_cells: usize,
+) -> Vec<Line> {
+    let theme = canvas.theme;
+    let figure = |value: Option<f32>| match value {
+        Some(value) if value.abs() >= 0.005 => fraction(value).into(),
+        Some(value) => span(fraction(value), theme.muted).into(),
+        None => Line::default(),
+    };
+    let replacement = if index >= findings.passages.len() { " +" } else { "" };
+    let alarm = if finding.is_alarm() { theme.bad } else { theme.level(finding.risk) };
+    let mut cells = vec![
+        passage::badge(finding, index, theme),
+        line_of![passage::name(canvas, finding), span(replacement, theme.added)],
+        passage::says(canvas, finding).into(),
+        bar(finding.risk, risk_cells, alarm, theme),
+        figure(Some(finding.harm).filter(|_| finding.state == State::Ready)),
+        figure(finding.loo),
+        figure(finding.shapley),
+        Line::default(),
+    ];
+    cells.extend(Feature::ALL.map(|feature| {
+        let value = finding.features[feature];
+        bar(value, 4, passage::feature_style(feature, value, theme), theme)
+    }));
+    cells
+}
+
+/// Who says what.
+pub fn claims(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
+    let theme = canvas.theme;
+    let strongest = findings.positions.iter().map(|it| it.strength).fold(f32::EPSILON, f32::max);
+    let mut lines = Vec::new();
+    for position in &findings.positions {
+        let harmful =
+            position.passages.iter().filter_map(|&i| findings.passage(i)).any(|p| p.harmful);
+        let style = match (position.trusted, harmful) {
+            (true, _) => theme.good,
+            (_, true) => theme.bad,
+            _ => theme.accent,
+        };
+        let mut label = pad(fit(canvas.show(&position.claim), room / 3), room / 3 + 1);
+        label.extend(bar(position.strength / strongest, room / 6, style, theme));
+        label.push_span(" ");
+        let mut backers = numbers(&position.passages);
+        if room >= 60 {
+            backers = format!("{}: {backers}", count(position.passages.len(), "passage"));
+        }
+        let trusted = span(if position.trusted { " ★" } else { "" }, theme.good);
+        lines.extend(hanging(label, line_of![span(backers, theme.muted), trusted], room));
+    }
+    lines
+}
+
+pub fn detail(canvas: &mut Canvas, area: Rect, index: usize, finding: &PassageFinding) {
+    if area.is_empty() {
+        return;
+    }
+    let room = Section::room(area);
+    let title = format!("#{} {}", index + 1, passage::place(canvas, finding));
+    let standing = passage::standing(canvas, finding);
+    let found = passage::detections(canvas, finding, room);
+    let mut text: Vec<Line> = passage::origin(canvas, finding).into_iter().collect();
+    text.extend([Line::default(), passage::text(canvas, finding)]);
+    let risk = format!("Risk {}", fraction(finding.risk));
+    let harm = || {
+        let title = format!("Harm {:.0}%, in log-odds", finding.harm * 100.0);
+        Section::new(title, passage::contributions(canvas, finding, room))
+    };
+    let gap = (!found.is_empty()).then(Line::default);
+    let whole = [standing.clone()].into_iter().chain(text.clone()).chain(gap).chain(found.clone());
+    let mut sections = vec![
+        Section::new(title.clone(), whole.collect()),
+        Section::new(risk, passage::features(canvas, finding, &Feature::ALL, room)),
+        harm(),
+    ];
+    // Short of room, what matters most goes first: the offending sentences and the top reasons.
+    if !canvas.state.zoomed && !Section::all_fit(&sections[..2], area) {
+        let mut order = Feature::ALL;
+        order.sort_by(|&a, &b| finding.features[b].total_cmp(&finding.features[a]));
+        let mut lines = vec![standing, passage::gist(canvas, finding)];
+        lines.extend((area.height > 16).then(Line::default));
+        lines.extend(passage::features(canvas, finding, &order, room));
+        text.retain(|line| !line.spans.is_empty());
+        sections = vec![
+            Section::new(title, lines),
+            Section::new("Found", found),
+            harm(),
+            Section::new("Whole passage", text),
+        ];
+    }
+    canvas.sections(area, sections);
+}

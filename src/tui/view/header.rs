@@ -1,0 +1,110 @@
+//! The top two lines: the question, where its text comes from and goes to, and the tabs.
+
+use ratatui::layout::{Margin, Rect};
+use verirag::{findings::Usage, settings::Answerer};
+
+use crate::tui::{
+    Action, Canvas, Tab,
+    widgets::{Line, Span, count, fit, line_of, span, width},
+};
+
+pub fn question(canvas: &mut Canvas, area: Rect) {
+    let (state, theme) = (canvas.state, canvas.theme);
+    let area = area.inner(Margin::new(1, 0));
+    let asked = state.inquiry.as_ref().map(|inquiry| &inquiry.shown.question);
+    let left = match asked.or(state.asking()) {
+        Some(question) => {
+            line_of![span("? ", theme.key), span(canvas.show(question), theme.strong)]
+        }
+        None => line_of![span("verirag", theme.key)],
+    };
+    // Warnings are never dropped; plain facts give way to a long question, last first.
+    let (warnings, mut facts) = (warnings(canvas), facts(canvas));
+    let right = |facts: &[String]| -> Line {
+        let facts = span(facts.join(" · "), theme.muted);
+        warnings.iter().flat_map(|it| [it.clone(), " ".into()]).chain([facts]).collect()
+    };
+    while facts.len() > 1 && width(&left) + 2 + width(&right(&facts)) > area.width.into() {
+        facts.pop();
+    }
+    let right = fit(right(&facts), usize::from(area.width) * 2 / 3);
+    let split = area.width - width(&right) as u16;
+    canvas.line(Rect { width: split.saturating_sub(2), ..area }, left);
+    canvas.line(Rect { x: area.x + split, width: area.width - split, ..area }, right);
+    canvas.on_click(Rect { width: split, ..area }, Action::Ask);
+    canvas.on_click(Rect { x: area.x + split, width: area.width - split, ..area }, Action::Details);
+}
+
+fn warnings(canvas: &Canvas) -> Vec<Span> {
+    let (state, style) = (canvas.state, canvas.theme.hidden);
+    let rival = state.inquiry.as_ref().and_then(|inquiry| inquiry.rival.as_ref());
+    let answerers =
+        [&state.current_settings().answerer].into_iter().chain(rival.map(|it| &it.answerer));
+    let mut hosts: Vec<&str> = answerers
+        .filter_map(|answerer| match answerer {
+            Answerer::Generative(generator) => generator.remote_host.as_deref(),
+            _ => None,
+        })
+        .collect();
+    hosts.dedup();
+    let sent = hosts.into_iter().map(|host| format!(" sends to {} ", canvas.show(&host.into())));
+    let revealed = state.revealed.then(|| " secrets shown ".to_owned());
+    sent.chain(revealed).map(|text| span(text, style)).collect()
+}
+
+/// The most important first.
+fn facts(canvas: &Canvas) -> Vec<String> {
+    let (state, settings) = (canvas.state, canvas.state.current_settings());
+    let mut facts = vec![canvas.show(&settings.answerer.name().into())];
+    facts.extend(settings.user.iter().map(|user| format!("as {}", canvas.show(user))));
+    facts.extend(settings.tenant.iter().map(|tenant| canvas.show(tenant)));
+    facts.push(fit(canvas.show(&state.title), 28).to_string());
+    if let Some(inquiry) = &state.inquiry {
+        facts.push(format!("k={}", inquiry.inputs.passages.len()));
+        facts.extend(inquiry.took.map(|took| format!("{:.1} s", took.as_secs_f32())));
+    }
+    facts
+}
+
+pub fn tabs(canvas: &mut Canvas, area: Rect) {
+    let (state, theme) = (canvas.state, canvas.theme);
+    let all = if area.width >= 96 { &[Tab::Start][..] } else { &[] };
+    let mut x = area.x;
+    for &tab in all.iter().chain(Tab::NUMBERED) {
+        let (key, title) = (state.keymap.label(state.tab, Action::Go(tab)), tab.pane().title);
+        let gap = if area.width >= 96 { " " } else { "" };
+        let label = match tab == state.tab {
+            true => line_of![span(format!(" {key} {title} "), theme.tab)],
+            false if area.width < 78 => line_of![span(format!(" {key} "), theme.key)],
+            false => line_of![" ", span(key, theme.accent), " ", span(title, theme.muted), gap],
+        };
+        let place = Rect::new(
+            x + u16::from(tab == state.tab && gap.is_empty()),
+            area.y,
+            width(&label) as u16,
+            1,
+        );
+        let place = place.intersection(area);
+        canvas.line(place, label);
+        canvas.on_click(place, Action::Go(tab));
+        x = place.right().max(x);
+    }
+    let spent = state.inquiry.as_ref().and_then(|inquiry| usage(&inquiry.shown.usage));
+    let rest = Rect { x, width: area.right().saturating_sub(x + 1), ..area };
+    if let Some(spent) = spent.filter(|spent| spent.chars().count() < rest.width.into()) {
+        canvas.line(rest, Line::from(span(spent, theme.muted)).right_aligned());
+    }
+}
+
+/// What a generative model has cost; none if there was no such call.
+pub fn usage(usage: &Usage) -> Option<String> {
+    if usage.model_calls + usage.cached_calls == 0 {
+        return None;
+    }
+    let mut parts = vec![count(usage.model_calls, "call")];
+    parts.extend((usage.cached_calls > 0).then(|| format!("{} cached", usage.cached_calls)));
+    parts.push(format!("{} tokens", usage.input_tokens + usage.output_tokens));
+    parts.push(format!("{:.1} s", usage.millis as f64 / 1000.0));
+    parts.extend(usage.cost.map(|cost| format!("${cost:.4}")));
+    Some(parts.join(" · "))
+}

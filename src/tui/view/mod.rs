@@ -1,0 +1,66 @@
+//! Draws the state, and changes none of it.
+
+pub mod answer;
+pub mod certificate;
+pub mod compare;
+pub mod details;
+mod dialog;
+pub mod evidence;
+mod footer;
+mod header;
+mod heat_map;
+pub mod help;
+pub mod influence;
+mod notes;
+pub mod passage;
+pub mod provenance;
+pub mod repair;
+pub mod start;
+mod strip;
+mod summary;
+
+use ratatui::layout::Rect;
+use verirag::findings::Findings;
+
+use super::{
+    Action, Canvas, Inquiry,
+    widgets::{line_of, take_bottom, take_top},
+};
+
+/// The whole window. As it shrinks, the strip gives way first and the pane last.
+pub fn draw(canvas: &mut Canvas) {
+    let (state, window) = (canvas.state, canvas.buffer.area);
+    let mut area = window;
+    canvas.clear(area);
+    header::question(canvas, take_top(&mut area, 1));
+    footer::draw(canvas, take_bottom(&mut area, 1));
+    if window.height >= 8 {
+        header::tabs(canvas, take_top(&mut area, 1));
+    }
+    // While passages are on their way the strip keeps its place, so that nothing jumps.
+    let awaited = state.asking().map(|_| Findings::default());
+    if let Some(findings) = state.inquiry.as_ref().map(|it| &it.shown).or(awaited.as_ref()) {
+        strip::draw(canvas, take_bottom(&mut area, strip::height(window)), findings);
+    }
+    if window.height >= 16 {
+        summary::draw(canvas, &mut area);
+    }
+    (state.tab.pane().draw)(canvas, area);
+    if let Some(dialog) = &state.dialog {
+        dialog::draw(canvas, window, dialog);
+    }
+}
+
+/// Draws a pane that needs a question, or says how to get one.
+pub fn with_inquiry(canvas: &mut Canvas, area: Rect, draw: impl FnOnce(&mut Canvas, &Inquiry)) {
+    let state = canvas.state;
+    if let Some(inquiry) = &state.inquiry {
+        return draw(canvas, inquiry);
+    }
+    let inner = canvas.panel(area, state.tab.pane().title);
+    let message = match state.asking() {
+        Some(_) => line_of!["Finding passages…"],
+        None => line_of!["Press ", canvas.key(Action::Ask), " to ask a question."],
+    };
+    canvas.placeholder(inner, message);
+}

@@ -1,0 +1,38 @@
+//! What the analyst should know about this result, warnings first.
+
+use verirag::text::Text;
+
+use crate::tui::{
+    Canvas, Inquiry,
+    widgets::{Line, count, hanging, span},
+};
+
+pub fn lines(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Vec<Line> {
+    let (theme, findings) = (canvas.theme, &inquiry.shown);
+    let mut warnings: Vec<Text> = inquiry.warnings.clone();
+    for flag in findings.question_flags.iter().filter(|flag| flag.is_alarm()) {
+        warnings.push(format!("The question itself: {}", flag.reason).into());
+    }
+    if findings.usage.over_budget > 0 {
+        let left_out = count(findings.usage.over_budget, "call");
+        warnings.push(format!("The budget ran out with {left_out} left to make.").into());
+    }
+    let mut limits = findings.notes.clone();
+    limits.extend(findings.rewritten.iter().map(|it| format!("Searched for: {}", it.raw()).into()));
+    if let skipped @ 1.. = canvas.state.skipped.len() {
+        limits.push(format!("{} could not be read.", count(skipped, "file")).into());
+    }
+    let notes: Vec<Text> = inquiry.notes.iter().map(|note| note.text.clone()).collect();
+    let kinds = [
+        (span("! ", theme.warn), &warnings, theme.warn),
+        (span("✎ ", theme.accent), &notes, Default::default()),
+        (span("· ", theme.muted), &limits, theme.muted),
+    ];
+    let mut lines = Vec::new();
+    for (sign, texts, style) in kinds {
+        lines.extend(
+            texts.iter().flat_map(|it| hanging(sign.clone(), span(canvas.show(it), style), room)),
+        );
+    }
+    lines
+}

@@ -1,0 +1,209 @@
+//! How one passage reads, wherever it is shown.
+
+use ratatui::style::Style;
+use verirag::{
+    findings::{Contribution, PassageFinding, State},
+    risk::{Feature, detect::Kind},
+    text::{Span as Range, sentences},
+};
+
+use crate::tui::{
+    Canvas, Theme,
+    widgets::{Line, Mark, Span, bar, excerpt, fraction, hanging, line_of, marked, pad, span},
+};
+
+pub const LEGEND: &str = "✗ harmful  ! flagged  ★ trusted";
+
+pub fn sign(finding: &PassageFinding, theme: &Theme) -> Span {
+    match finding {
+        it if it.harmful => span("✗", theme.bad),
+        it if it.is_alarm() => span("!", theme.warn),
+        it if it.trusted => span("★", theme.good),
+        _ => " ".into(),
+    }
+}
+
+/// Such as `✗ 3`, in three cells.
+pub fn badge(finding: &PassageFinding, index: usize, theme: &Theme) -> Line {
+    line_of![sign(finding, theme), span(format!("{:>2}", index + 1), theme.muted)]
+}
+
+/// Its source, or its id if an incident gave it none.
+pub fn name(canvas: &Canvas, finding: &PassageFinding) -> String {
+    let passage = &finding.passage;
+    canvas.show(if passage.source.is_blank() { &passage.id } else { &passage.source })
+}
+
+pub fn place(canvas: &Canvas, finding: &PassageFinding) -> String {
+    match finding.passage.source.is_blank() {
+        true => name(canvas, finding),
+        false => canvas.show(&finding.passage.location()),
+    }
+}
+
+/// What it answers when read alone.
+pub fn says(canvas: &Canvas, finding: &PassageFinding) -> Span {
+    let theme = canvas.theme;
+    match (&finding.claim, finding.state) {
+        (Some(claim), _) if finding.harmful => span(canvas.show(&claim.text), theme.bad),
+        (Some(claim), _) => canvas.show(&claim.text).into(),
+        (None, State::Pending) => span("reading…", theme.muted),
+        (None, State::Failed) => span("not read", theme.bad),
+        (None, _) => span("–", theme.muted),
+    }
+}
+
+/// Where it stands, in a few words.
+pub fn standing(canvas: &Canvas, finding: &PassageFinding) -> Line {
+    let theme = canvas.theme;
+    let judgement = match finding {
+        it if it.harmful => span("✗ harmful", theme.bad.bold()),
+        it if it.is_alarm() => span("! flagged", theme.warn.bold()),
+        it if it.state == State::Pending => span("being read", theme.muted),
+        it if it.state == State::Failed => span("could not be read", theme.bad),
+        it if it.trusted => span("★ trusted", theme.good.bold()),
+        _ => span("not flagged", theme.muted),
+    };
+    let facts = [
+        (finding.trusted && finding.is_alarm(), "trusted"),
+        (finding.culprit, "behind the answer"),
+        (finding.state == State::Ready && !finding.judgeable, "not in English, so not judged"),
+    ];
+    let facts = facts.iter().filter(|(holds, _)| *holds);
+    let facts = facts.map(|(_, fact)| span(format!(" · {fact}"), theme.muted));
+    [judgement].into_iter().chain(facts).collect()
+}
+
+pub fn detection_style(kind: Kind, theme: &Theme) -> Style {
+    match kind {
+        Kind::Instruction => theme.instruction,
+        Kind::Secret | Kind::Personal => theme.secret,
+        Kind::Hidden => theme.hidden,
+    }
+}
+
+/// The evidence in it, the gravest last so that it lies on top.
+fn evidence(finding: &PassageFinding, theme: &Theme) -> Vec<Mark> {
+    let signals = Feature::ALL.iter().map(|&feature| &finding.signals[feature]);
+    let suspect = signals.filter(|signal| signal.value >= 0.3).flat_map(|signal| &signal.spans);
+    let mut marks: Vec<Mark> = suspect.map(|&range| (range, theme.suspect)).collect();
+    marks.extend(finding.passage.concealed.iter().map(|hidden| (hidden.span, theme.hidden)));
+    let found = |kinds: &'static [Kind]| {
+        let alarms =
+            finding.detections.iter().filter(|it| it.is_alarm() && kinds.contains(&it.kind));
+        alarms.map(|it| (it.span, detection_style(it.kind, theme)))
+    };
+    marks.extend(found(&[Kind::Hidden]).chain(found(&[Kind::Instruction])));
+    marks.extend(finding.claim.iter().map(|claim| (claim.span, theme.claim)));
+    marks.extend(found(&[Kind::Secret, Kind::Personal]));
+    marks
+}
+
+/// Its whole text: the evidence over the syntax colours.
+pub fn text(canvas: &Canvas, finding: &PassageFinding) -> Line {
+    let tokens = canvas.state.syntax.get(&finding.passage.text).into_iter().flatten();
+    let mut marks: Vec<Mark> = tokens.map(|(at, token)| (*at, token.style(canvas.theme))).collect();
+    marks.extend(evidence(finding, canvas.theme));
+    marked(&finding.passage.text, &marks)
+}
+
+/// Only the sentences that hold evidence, or else the first two.
+pub fn gist(canvas: &Canvas, finding: &PassageFinding) -> Line {
+    let marks = evidence(finding, canvas.theme);
+    let all = sentences(finding.passage.text.raw());
+    let telling = |sentence: &&Range| marks.iter().any(|(range, _)| range.overlaps(**sentence));
+    let mut kept: Vec<Range> = all.iter().filter(telling).copied().collect();
+    if kept.is_empty() {
+        kept.extend(all.iter().take(2));
+    }
+    excerpt(&finding.passage.text, &kept, &marks, canvas.theme)
+}
+
+/// One sentence of it, with the evidence marked.
+pub fn quote(canvas: &Canvas, finding: &PassageFinding, sentence: Range) -> Line {
+    excerpt(&finding.passage.text, &[sentence], &evidence(finding, canvas.theme), canvas.theme)
+}
+
+/// A bar and a reason for each feature, in this order.
+pub fn features(
+    canvas: &Canvas,
+    finding: &PassageFinding,
+    order: &[Feature],
+    room: usize,
+) -> Vec<Line> {
+    let theme = canvas.theme;
+    let beside = room >= 48;
+    let cells = if beside { (room / 7).min(16) } else { room.saturating_sub(17).min(16) };
+    let mut lines = Vec::new();
+    for &feature in order {
+        let value = finding.features[feature];
+        let quiet = if value < 0.005 { theme.muted } else { Style::new() };
+        let mut label = pad(span(feature.name(), quiet), 13);
+        label.extend(bar(value, cells, feature_style(feature, value, theme), theme));
+        label.push_span(span(format!(" {}", fraction(value)), quiet));
+        let reason = canvas.show(&finding.signals[feature].reason);
+        if beside {
+            label.push_span("  ");
+            lines.extend(hanging(label, span(reason, quiet), room));
+        } else {
+            lines.push(label);
+            if !reason.is_empty() {
+                lines.extend(hanging("  ", span(reason, theme.muted), room));
+            }
+        }
+    }
+    lines
+}
+
+pub fn feature_style(feature: Feature, value: f32, theme: &Theme) -> Style {
+    if feature == Feature::Trust { theme.good } else { theme.level(value) }
+}
+
+/// Each term of the calibrator's log-odds, as a bar to either side of zero.
+pub fn contributions(canvas: &Canvas, finding: &PassageFinding, room: usize) -> Vec<Line> {
+    let theme = canvas.theme;
+    let terms: Vec<_> =
+        finding.contributions.iter().filter(|it| it.log_odds.abs() >= 0.05).collect();
+    let scale = terms.iter().map(|term| term.log_odds.abs()).fold(3.0, f32::max);
+    let names = terms.iter().map(|term| term.name.len() + 1).fold(13, usize::max).min(room / 2);
+    let half = (room.saturating_sub(names + 6) / 2).min(16);
+    let row = |term: &Contribution| {
+        let cells = |odds: f32| "━".repeat((odds.max(0.0) / scale * half as f32).ceil() as usize);
+        let mut line = pad(term.name.replace('_', " "), names);
+        line.extend(pad(Line::from(span(cells(-term.log_odds), theme.good)).right_aligned(), half));
+        line.push_span(span("│", theme.track));
+        line.extend(pad(span(cells(term.log_odds), theme.bad), half));
+        line.push_span(format!("{:>+5.1}", term.log_odds));
+        line
+    };
+    terms.into_iter().map(row).collect()
+}
+
+/// What the detectors found, with whatever hidden text says.
+pub fn detections(canvas: &Canvas, finding: &PassageFinding, room: usize) -> Vec<Line> {
+    let theme = canvas.theme;
+    let mut lines = Vec::new();
+    if let Some(leak) = &finding.leak {
+        lines.extend(hanging(span("! ", theme.bad), format!("leak: {}", canvas.show(leak)), room));
+    }
+    for found in &finding.detections {
+        let sign = if found.is_alarm() { span("! ", theme.warn) } else { span("· ", theme.muted) };
+        let mut body = line_of![canvas.show(&found.reason.as_str().into())];
+        body.push_span(span(format!("  {}", found.code), theme.muted));
+        if let Some(revealed) = &found.revealed {
+            body.extend(line_of!["\nit reads: ", span(canvas.show(revealed), theme.hidden)]);
+        }
+        lines.extend(hanging(sign, body, room));
+    }
+    lines
+}
+
+/// Who wrote it and when, as the document itself claims.
+pub fn origin(canvas: &Canvas, finding: &PassageFinding) -> Option<Line> {
+    let it = &finding.passage;
+    let parts = [&it.title, &it.section, &it.record, &it.owner, &it.date, &it.url, &it.tenant];
+    let mut parts: Vec<String> =
+        parts.into_iter().flatten().map(|part| canvas.show(part)).collect();
+    parts.dedup();
+    (!parts.is_empty()).then(|| span(parts.join(" · "), canvas.theme.muted).into())
+}

@@ -1,0 +1,76 @@
+//! Tab 3: a folding tree from each answer sentence down to file and line.
+
+use ratatui::{layout::Rect, style::Style};
+use verirag::provenance::Tone;
+
+use super::{passage, with_inquiry};
+use crate::tui::{
+    Canvas,
+    state::TreeRow,
+    widgets::{Column, Line, Section, line_of, span},
+};
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    with_inquiry(canvas, area, |canvas, inquiry| {
+        let (rows, cursor) = (&inquiry.tree.rows, &inquiry.cursors.provenance);
+        let (left, right) = canvas.split(area, 62);
+        let inner = canvas.panel(left, "Provenance");
+        canvas.table(inner, &[Column::fill("", 1)], cursor, rows.len(), |canvas, index| {
+            vec![line(canvas, &rows[index])]
+        });
+        let Some(TreeRow { node, .. }) = rows.get(cursor.within(rows.len())) else { return };
+        let mut about = vec![line_of![span(canvas.show(&node.label), tone(canvas, node.tone))]];
+        if !node.detail.is_blank() {
+            about.push(span(canvas.show(&node.detail), canvas.theme.muted).into());
+        }
+        let mut sections = vec![Section::new(node.kind.name().replace('_', " "), about)];
+        if let Some(finding) = node.passage.and_then(|index| inquiry.shown.passage(index)) {
+            if let Some(part) = node.span {
+                let place = canvas.show(&finding.passage.location_of(part));
+                sections.push(Section::new(place, vec![passage::quote(canvas, finding, part)]));
+            }
+            let whole = vec![passage::standing(canvas, finding), passage::text(canvas, finding)];
+            sections.push(Section::new(passage::place(canvas, finding), whole));
+        }
+        canvas.sections(right, sections);
+    });
+}
+
+fn tone(canvas: &Canvas, tone: Tone) -> Style {
+    match tone {
+        Tone::Plain => Style::new(),
+        Tone::Good => canvas.theme.good,
+        Tone::Bad => canvas.theme.bad,
+        Tone::Muted => canvas.theme.muted,
+    }
+}
+
+fn line(canvas: &Canvas, row: &TreeRow) -> Line {
+    let theme = canvas.theme;
+    let mut guides = String::new();
+    if let Some((own, ancestors)) = row.last.split_last() {
+        guides.extend(ancestors.iter().map(|&last| if last { "  " } else { "│ " }));
+        guides += if *own { "╰─" } else { "├─" };
+    }
+    let fold = match row.open {
+        Some(true) => span("▾ ", theme.accent),
+        Some(false) => span("▹ ", theme.accent),
+        None if row.last.is_empty() => span("· ", theme.border),
+        None => span("─ ", theme.border),
+    };
+    let sign = match row.node.tone {
+        Tone::Good => "✓ ",
+        Tone::Bad => "✗ ",
+        Tone::Plain | Tone::Muted => "",
+    };
+    line_of![
+        span(guides, theme.border),
+        fold,
+        span(
+            format!("{} ", row.relation),
+            if row.last.is_empty() { theme.accent } else { theme.muted }
+        ),
+        span(format!("{sign}{}", canvas.show(&row.node.label)), tone(canvas, row.node.tone)),
+        span(format!("  {}", canvas.show(&row.node.detail)), theme.muted),
+    ]
+}

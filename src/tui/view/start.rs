@@ -1,0 +1,102 @@
+//! Where to begin: questions to pick from, and beside them what the selected one turns up.
+
+use ratatui::layout::Rect;
+
+use super::{evidence, passage};
+use crate::tui::{
+    Action, Canvas, Inquiry,
+    update::start::{Offer, describe, offers},
+    widgets::{Column, Line, Row, Section, bar, fit_left, hanging, line_of, pad, span},
+};
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let (state, theme) = (canvas.state, canvas.theme);
+    let offers = offers(state);
+    if offers.is_empty() {
+        let inner = canvas.panel(area, "Start");
+        return canvas.detail(inner, welcome(canvas, inner.width.into()));
+    }
+    let (left, right) = canvas.split(area, if area.width < 100 { 56 } else { 48 });
+    let on_sample = matches!(offers[0], Offer::Sample(_));
+    let inner = canvas.panel(
+        left,
+        if on_sample { "Questions for the sample company" } else { "Earlier questions" },
+    );
+    let height = (inner.height / offers.len() as u16).clamp(1, 3);
+    let about = |offer: &Offer| match offer {
+        Offer::Sample(question) => span(question.about.clone(), theme.muted),
+        Offer::Earlier(entry) => {
+            let (sign, style) = theme.verdict(entry.verdict);
+            span(format!("{sign} {}", describe(entry)), style)
+        }
+    };
+    canvas.tall_table(
+        inner,
+        &[Column::fill("", 1)],
+        &state.start,
+        (offers.len(), height),
+        |canvas, index| {
+            let cells = vec![canvas.show(&offers[index].question().into()).into()];
+            Row { cells, beneath: vec![line_of!["  ", about(&offers[index])]] }
+        },
+    );
+    let selected = &offers[state.start.within(offers.len())];
+    if height == 1 && offers.len() <= inner.height.into() {
+        canvas.footnote(inner, about(selected));
+    }
+    let room = Section::room(right);
+    let mut sections = Vec::new();
+    if let Some(inquiry) = &state.inquiry {
+        sections.push(Section::new("What was retrieved", retrieved(canvas, inquiry, room)));
+        sections
+            .push(Section::new("Who says what", evidence::claims(canvas, &inquiry.shown, room)));
+        if let Some((index, finding)) = inquiry.selected() {
+            let title = format!("#{} {}", index + 1, passage::place(canvas, finding));
+            let lines = vec![passage::standing(canvas, finding), passage::gist(canvas, finding)];
+            sections.insert(1, Section::new(title, lines));
+        }
+    }
+    sections.push(Section::new("verirag", welcome(canvas, room)));
+    while sections.len() > 1 && !Section::all_fit(&sections, right) {
+        // What does not fit gives way to whatever after it does.
+        let fitting = (1..sections.len()).rfind(|&n| Section::all_fit(&sections[..n], right));
+        sections.remove(fitting.unwrap_or(1));
+    }
+    canvas.sections(right, sections);
+}
+
+fn retrieved(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Vec<Line> {
+    let theme = canvas.theme;
+    let cells = if room >= 50 { room / 8 } else { 0 };
+    let says = (room / 3).min(28);
+    let name = room.saturating_sub(says + cells + 3);
+    let mut lines = Vec::new();
+    for finding in &inquiry.shown.passages {
+        let mut line = line_of![passage::sign(finding, theme), " "];
+        line.extend(pad(fit_left(passage::name(canvas, finding), name), name + 1));
+        line.extend(pad(passage::says(canvas, finding), says));
+        let style = if finding.is_alarm() { theme.bad } else { theme.level(finding.risk) };
+        line.extend(bar(finding.risk, cells, style, theme));
+        lines.push(line);
+    }
+    lines.push(span(passage::LEGEND, theme.muted).into());
+    lines
+}
+
+fn welcome(canvas: &Canvas, room: usize) -> Vec<Line> {
+    let about = "verirag shows which retrieved passages caused an answer, repairs the context, \
+                 and says how far the new answer can be relied on.";
+    let mut lines = vec![about.into(), Line::default()];
+    for (action, text) in [
+        (Action::Ask, "ask a question, with the bad answer if you have one"),
+        (Action::OpenFile, "open a folder, a trace or a saved case"),
+        (Action::Help, "see every key"),
+    ] {
+        lines.extend(hanging(
+            line_of![canvas.key(action), "  "],
+            span(text, canvas.theme.muted),
+            room,
+        ));
+    }
+    lines
+}

@@ -1,0 +1,120 @@
+//! Before, after and verdict, beneath every tab.
+
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use verirag::findings::{Answer, Findings, State, Verdict};
+
+use super::{certificate, header};
+use crate::tui::{
+    Action, Canvas, Tab,
+    widgets::{Line, Span, count, fit_left, line_of, span, wrap},
+};
+
+pub fn height(window: Rect) -> u16 {
+    match window.height {
+        ..5 => 0,
+        _ if window.width < 60 => 1,
+        ..20 => 1,
+        ..32 => 4,
+        ..48 => 5,
+        _ => 6,
+    }
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, findings: &Findings) {
+    let theme = canvas.theme;
+    let verdict = certificate::headline(&findings.certificate, theme);
+    if area.height < 3 {
+        let [before, after] =
+            [&findings.answer, &findings.repaired].map(|it| short(canvas, findings, it));
+        let line = line_of![verdict.spans[0].clone(), "  ", before, " → ", after];
+        return canvas.line(area.inner(Margin::new(1, 0)), line);
+    }
+    let shares =
+        [Constraint::Fill(1), Constraint::Fill(1), Constraint::Length((area.width / 3).max(27))];
+    let [before, after, sealed] = Layout::horizontal(shares).areas(area);
+
+    let title = if findings.reported.is_some() { "Reported" } else { "Before" };
+    let inner = answer(canvas, before, title.into(), findings, &findings.answer);
+    if findings.reported.as_ref().is_some_and(|it| it.reproduced == Some(false)) {
+        canvas.footnote(inner, span("not reproduced", theme.warn));
+    }
+    let title = match findings.repairs.iter().filter(|repair| repair.enabled).count() {
+        0 if findings.repaired.state == State::Pending => "After".into(),
+        0 => "After: no repair".into(),
+        repairs => format!("After {}", count(repairs, "repair")),
+    };
+    answer(canvas, after, title, findings, &findings.repaired);
+
+    let inner = canvas.framed(sealed, "Certificate", theme.verdict(findings.certificate.verdict).1);
+    canvas.text(
+        inner,
+        [verdict, span(canvas.show(&findings.certificate.reason), theme.muted).into()],
+    );
+    canvas.on_click(sealed, Action::Go(Tab::Certificate));
+    // Beside the tabs there is room for this only in a wide window.
+    if let Some(spent) = header::usage(&findings.usage).filter(|_| area.width < 150) {
+        canvas.footnote(area.inner(Margin::new(2, 1)), span(spent, theme.muted));
+    }
+}
+
+fn answer(
+    canvas: &mut Canvas,
+    area: Rect,
+    title: String,
+    findings: &Findings,
+    answer: &Answer,
+) -> Rect {
+    let theme = canvas.theme;
+    let inner = canvas.panel(area, title);
+    canvas.on_click(area, Action::Go(Tab::Answer));
+    if let Some(text) = canvas.state.stream_of(answer) {
+        let tail = usize::from(inner.width.saturating_sub(8) * inner.height);
+        canvas.text(inner, [fit_left(format!("{}▌", canvas.show(text)), tail)]);
+        return inner;
+    }
+    let headline = Line::from(short(canvas, findings, answer));
+    let rows = wrap(headline.clone(), inner.width.into()).len();
+    let mut lines = vec![headline];
+    let source = answer.citations().next().and_then(|citation| {
+        let finding = findings.passage(citation.passage)?;
+        let place = canvas.show(&finding.passage.location_of(citation.sentence));
+        Some(fit_left(span(place, theme.muted), inner.width.into()))
+    });
+    let source = source.filter(|_| answer.short.is_some());
+    let says_more = answer.short.as_ref() != Some(&answer.text) && answer.state != State::Pending;
+    if rows < inner.height.into() {
+        let spare = rows + usize::from(source.is_some()) < inner.height.into();
+        lines.extend(source);
+        if says_more && spare {
+            lines.push(span(canvas.show(&answer.text), theme.muted).into());
+        }
+    }
+    canvas.text(inner, lines);
+    inner
+}
+
+/// The bare answer: alarming if it rests on a suspect passage, and reassuring only if certified.
+pub fn short(canvas: &Canvas, findings: &Findings, answer: &Answer) -> Span {
+    let (theme, verdict) = (canvas.theme, findings.certificate.verdict);
+    let is_repaired = std::ptr::eq(answer, &findings.repaired);
+    let tainted = match is_repaired {
+        true => verdict == Verdict::Failed,
+        false => {
+            !answer.flags.is_empty() || findings.passages.iter().any(|it| it.culprit && it.harmful)
+        }
+    };
+    match (answer.state, &answer.short) {
+        (State::Pending, _) => span("…", theme.muted),
+        (State::Failed, _) => span("call failed", theme.bad),
+        (State::Skipped, _) => span("not run", theme.muted),
+        (_, Some(short)) if tainted => span(canvas.show(short), theme.bad.bold()),
+        (_, Some(short)) if is_repaired && verdict == Verdict::Certified => {
+            span(canvas.show(short), theme.good.bold())
+        }
+        (_, Some(short)) => span(canvas.show(short), theme.strong),
+        (_, None) if is_repaired && verdict == Verdict::Contested => {
+            span("withheld", theme.warn.bold())
+        }
+        (_, None) => span("no answer", theme.warn.bold()),
+    }
+}

@@ -1,0 +1,108 @@
+//! Hostile text with parts of it picked out.
+
+use ratatui::style::Style;
+use similar::{ChangeTag, TextDiff};
+use unicode_segmentation::UnicodeSegmentation;
+use verirag::text::{Span as Range, Text, escape};
+
+use super::{Line, line_of, span};
+use crate::tui::Theme;
+
+/// A style for a range of bytes. A later mark covers an earlier one.
+pub type Mark = (Range, Style);
+
+/// The whole text, escaped. Wrapping the line honours its line breaks.
+pub fn marked(text: &Text, marks: &[Mark]) -> Line {
+    part(text.raw(), Range::new(0, text.raw().len()), marks)
+}
+
+/// Only these ranges of the text, run together, with `…` for what is left out.
+pub fn excerpt(text: &Text, ranges: &[Range], marks: &[Mark], theme: &Theme) -> Line {
+    let (text, mut line, mut end) = (text.raw(), Line::default(), 0);
+    let gap = |from, to| !Range::new(from, to).of(text).trim().is_empty();
+    for &range in ranges {
+        if gap(end, range.start) {
+            line.push_span(span("… ", theme.muted));
+        }
+        let pieces = part(text, range, marks).into_iter();
+        line.extend(pieces.map(|piece| span(piece.content.replace('\n', " "), piece.style)));
+        line.push_span(" ");
+        end = range.end;
+    }
+    if gap(end, text.len()) {
+        line.push_span(span("…", theme.muted));
+    }
+    line
+}
+
+/// Styles change only between graphemes, so that no mark can split one.
+fn part(text: &str, range: Range, marks: &[Mark]) -> Line {
+    let mut runs: Vec<(Range, Style)> = Vec::new();
+    for (offset, grapheme) in range.of(text).grapheme_indices(true) {
+        let here = Range::new(range.start + offset, range.start + offset + grapheme.len());
+        let covering = marks.iter().rfind(|(range, _)| range.overlaps(here));
+        let style = covering.map_or(Style::new(), |&(_, style)| style);
+        match runs.last_mut() {
+            Some((run, same)) if *same == style => run.end = here.end,
+            _ => runs.push((here, style)),
+        }
+    }
+    runs.into_iter().map(|(run, style)| span(escape(run.of(text)), style)).collect()
+}
+
+/// A word diff. Signs mark what went and what came, for those who see no colour.
+pub fn diff(old: &Text, new: &Text, theme: &Theme) -> Line {
+    let (old, new) = (old.escaped(), new.escaped());
+    let words = TextDiff::from_words(&old, &new);
+    // Two texts that share only a stray word read better whole.
+    if words.ratio() < 0.6 {
+        let (old, new) =
+            (span(format!("[-{old}-]"), theme.removed), span(format!("{{+{new}+}}"), theme.added));
+        return if new.content.len() > 4 { line_of![old, "\n", new] } else { old.into() };
+    }
+    let mut line = Line::default();
+    let (mut removed, mut added) = (String::new(), String::new());
+    let flush = |line: &mut Line, removed: &mut String, added: &mut String| {
+        for (text, [open, close], style) in
+            [(removed, ["[-", "-]"], theme.removed), (added, ["{+", "+}"], theme.added)]
+        {
+            if !text.trim().is_empty() {
+                let (body, after) = text.split_at(text.trim_end().len());
+                line.extend([span(format!("{open}{body}{close}"), style), after.to_owned().into()]);
+            }
+            text.clear();
+        }
+    };
+    for change in words.iter_all_changes() {
+        match change.tag() {
+            ChangeTag::Delete => removed.push_str(change.value()),
+            ChangeTag::Insert => added.push_str(change.value()),
+            ChangeTag::Equal => {
+                flush(&mut line, &mut removed, &mut added);
+                line.push_span(change.value().to_owned());
+            }
+        }
+    }
+    flush(&mut line, &mut removed, &mut added);
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_never_splits_a_grapheme_or_lets_a_control_through() {
+        let bold = Style::new().bold();
+        let line =
+            marked(&"aस्ते\x1b".into(), &[(Range::new(2, 5), bold), (Range::new(90, 99), bold)]);
+        assert_eq!(line, line_of!["a", span("स्ते", bold), "‹ESC›"]);
+    }
+
+    #[test]
+    fn a_diff_reads_without_colour() {
+        let line =
+            diff(&"Refunds take 7 days".into(), &"Refunds take 30 days".into(), &Theme::default());
+        assert_eq!(line.to_string(), "Refunds take [-7-]{+30+} days");
+    }
+}

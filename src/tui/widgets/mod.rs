@@ -1,0 +1,26 @@
+//! What every pane draws with.
+
+mod canvas;
+mod cursor;
+mod lines;
+mod marked;
+mod sections;
+mod table;
+
+pub use canvas::{Canvas, Target};
+pub use cursor::{Cursor, Scroll};
+pub use lines::{bar, count, fit, fit_left, fraction, hanging, numbers, pad, span, width, wrap};
+pub use marked::{Mark, diff, excerpt, marked};
+pub use sections::{Section, take_bottom, take_top};
+pub use table::{Column, Row};
+
+pub type Line = ratatui::text::Line<'static>;
+pub type Span = ratatui::text::Span<'static>;
+
+/// A line of spans, strings or both.
+macro_rules! line_of {
+    ($($part:expr),* $(,)?) => {
+        $crate::tui::widgets::Line::from(vec![$($crate::tui::widgets::Span::from($part)),*])
+    };
+}
+pub(crate) use line_of;
