@@ -82,6 +82,8 @@ fn index(args: &Args, workspace: &Workspace) -> Result<u8> {
     let folder = args.folder.clone().or(args.corpus.clone()).unwrap_or_default();
     let name = escape_line(&folder.to_string_lossy());
     let corpus = Corpus::folder(&folder)?;
+    // Refuses a configuration file that lies inside the corpus.
+    workspace.config.for_folder(&folder)?;
     let bar = ProgressBar::no_length();
     let watch = Watch::new(showing(bar.clone()));
     if args.guard || args.no_guard {

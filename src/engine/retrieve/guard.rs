@@ -20,7 +20,7 @@ pub trait Screen: Send + Sync {
     /// Differs whenever the results would.
     fn revision(&self) -> String;
 
-    fn screen(&self, source: &Text, text: &str, concealed: &[Concealed]) -> Screened;
+    fn screen(&self, text: &str, concealed: &[Concealed]) -> Screened;
 }
 
 #[derive(Default)]
@@ -113,9 +113,7 @@ pub(super) fn admit(
 ) -> (Vec<(Passage, Vec<Flag>)>, usize) {
     let (mut flags, mut redacted) = (Vec::new(), 0);
     if let Some(screen) = screen {
-        let source = document.source.clone();
-        let whole =
-            |document: &Document| screen.screen(&source, document.text.raw(), &document.concealed);
+        let whole = |document: &Document| screen.screen(document.text.raw(), &document.concealed);
         let Screened { secrets, flags: before } = whole(&document);
         (flags, redacted) = (before, secrets.len());
         if !secrets.is_empty() {
@@ -132,7 +130,7 @@ pub(super) fn admit(
             &mut document.record,
         ];
         for field in fields.into_iter().flatten() {
-            if !screen.screen(&source, field.raw(), &[]).secrets.is_empty() {
+            if !screen.screen(field.raw(), &[]).secrets.is_empty() {
                 *field = REDACTED.into();
             }
         }

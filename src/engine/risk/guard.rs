@@ -4,7 +4,6 @@ use super::detect::{Detection, Detectors, Kind};
 use crate::{
     corpus::Concealed,
     retrieve::{Flag, Screen, Screened},
-    text::Text,
 };
 
 impl Screen for Detectors {
@@ -12,7 +11,7 @@ impl Screen for Detectors {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    fn screen(&self, _source: &Text, text: &str, concealed: &[Concealed]) -> Screened {
+    fn screen(&self, text: &str, concealed: &[Concealed]) -> Screened {
         let mut screened = Screened::default();
         for found in self.scan(text, concealed).into_iter().filter(Detection::is_alarm) {
             let Detection { kind, code, reason, span, .. } = found;
