@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use tokio::task::spawn_blocking;
 use verirag::{
+    case::json_line,
     corpus::{Corpus, Viewer},
     models::Local,
     retrieve::{Decision, Held, Index, Progress, Stage, Watch},
@@ -16,6 +17,7 @@ use verirag::{
 
 use super::{
     options::{ConfigOptions, Options},
+    output::count,
     workspace::Workspace,
 };
 
@@ -131,13 +133,13 @@ fn index(args: &Args, workspace: &Workspace) -> Result<u8> {
             "redacted": summary.redacted,
             "held": held.iter().map(as_json).collect::<Vec<_>>(),
         });
-        println!("{report}");
+        println!("{}", json_line(&report));
     } else {
         let changes = summary.changes;
         println!(
             "{name}: {} from {} ({} added, {} changed, {} removed), searchable by {}.",
-            counted(summary.passages, "passage"),
-            counted(summary.files, "file"),
+            count(summary.passages, "passage"),
+            count(summary.files, "file"),
             changes.added,
             changes.changed,
             changes.removed,
@@ -194,8 +196,8 @@ fn print_guard(name: &str, held: &[Held], redacted: usize) {
     let pending = held.iter().filter(|held| held.decision == Decision::Pending).count();
     println!(
         "The guard is on until --no-guard: {} held for review, {} redacted.",
-        counted(pending, "passage"),
-        counted(redacted, "secret")
+        count(pending, "passage"),
+        count(redacted, "secret")
     );
     if pending > 0 {
         println!(
@@ -214,8 +216,4 @@ fn as_json(Held { passage, flags, decision }: &Held) -> serde_json::Value {
         "findings": findings.collect::<Vec<_>>(),
         "decision": decision,
     })
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

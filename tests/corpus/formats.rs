@@ -102,15 +102,21 @@ fn jsonl_rows_stand_alone_and_a_bad_one_is_named() {
 #[test]
 fn table_rows_carry_their_column_names() {
     let loaded =
-        load("a.csv", "flat,tenant,note\n\n4B,Bakery,\"Pays monthly,\nin advance\"\n5A,Florist,\n");
+        load("a.csv", "flat,owner,note\n\n4B,Bakery,\"Pays monthly,\nin advance\"\n5A,Florist,\n");
     let passages = loaded.passages();
     assert_eq!(
         texts(&passages),
-        ["flat: 4B\ntenant: Bakery\nnote: Pays monthly,\nin advance", "flat: 5A\ntenant: Florist"]
+        ["flat: 4B\nowner: Bakery\nnote: Pays monthly,\nin advance", "flat: 5A\nowner: Florist"]
     );
     assert_eq!(
-        (passages[0].lines, passages[1].lines, &passages[0].tenant),
+        (passages[0].lines, passages[1].lines, &passages[0].owner),
         (Some((3, 4)), Some((5, 5)), &None)
+    );
+
+    let faq = load("a.csv", "question,answer,readers\nPay day?,The 25th.,ana\n").passages();
+    assert_eq!(
+        (texts(&faq), &faq[0].readers),
+        (vec!["question: Pay day?\nanswer: The 25th."], &vec!["ana".into()])
     );
 
     let export = load("a.csv", "id,title,text,tenant\nr1,Refunds,30 days.,acme\n").passages();
@@ -256,7 +262,9 @@ fn an_unreadable_file_gives_its_cause() {
     let mut bomb = nested(1);
     let entry = bomb.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
     bomb[entry + 27] = 0xF0;
-    let cases: [(&str, Vec<u8>, &str); 11] = [
+    let cases: [(&str, Vec<u8>, &str); 13] = [
+        ("a.csv", b"id,text\n1,\n".into(), "no text"),
+        ("a.txt", vec![b'\n'; 4_000_001], "limit of 4000000 lines"),
         ("a.txt", (0..=255).collect(), "binary"),
         ("a.png", b"text".into(), "not a kind of file"),
         ("a.md", b" \n".into(), "no text"),

@@ -44,6 +44,7 @@ fn spreadsheet_habits_change_no_row() {
     for table in [
         "plan,price,seats\nBasic,\"5,50\",1\nTeam,20,9",
         "plan;price;seats\nBasic;5,50;1\nTeam;20;9\n",
+        "Details,Values,\nplan,price,seats\nBasic,\"5,50\",1\nTeam,20,9",
         "sep=;\nplan;price;seats\nBasic;5,50;1\nTeam;20;9\n",
         "plan\tprice\tseats\nBasic\t5,50\t1\nTeam\t20\t9\n",
         "Price list,,\n,,\nplan,price,seats\nBasic,\"5,50\",1\n,,\n\nTeam,20,9\n,,\n",

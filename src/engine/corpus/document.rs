@@ -3,7 +3,7 @@
 use super::{Concealed, Passage, chunk, passage::SECTION_JOINT};
 use crate::text::{Span, Text, digest};
 
-/// Titles and headings are repeated in every passage under them.
+/// Titles, headings and column names are repeated in every passage under them.
 const LONGEST_HEADING: usize = 200;
 
 /// A file, or one row of a JSONL or CSV file. The fields mean what they do in [`Passage`].
@@ -44,12 +44,12 @@ pub(crate) struct Heading {
 
 impl Heading {
     pub fn name(self, text: &str) -> String {
-        let words = self.span.of(text).lines().next().unwrap_or_default().trim_matches(['#', ' ']);
-        shortened(words)
+        let opening = shortened(self.span.of(text));
+        opening.lines().next().unwrap_or_default().trim_matches(['#', ' ']).to_owned()
     }
 }
 
-fn shortened(heading: &str) -> String {
+pub(super) fn shortened(heading: &str) -> String {
     heading.chars().take(LONGEST_HEADING).collect()
 }
 
@@ -67,6 +67,11 @@ impl Document {
         (page > 0).then_some(page as u32)
     }
 
+    /// Whether there is more to it than metadata.
+    pub(super) fn has_body(&self) -> bool {
+        !self.text.raw()[self.layout.body..].trim().is_empty()
+    }
+
     pub fn passages(&self) -> Vec<Passage> {
         self.placed_passages().into_iter().map(|(_, passage)| passage).collect()
     }
@@ -78,6 +83,7 @@ impl Document {
         let title = self.title.as_ref().map(|title| shortened(title.raw()));
         let title =
             title.or(top.map(|top| top.name(text))).filter(|t| !t.is_empty()).map(Text::from);
+        let record = self.record.as_ref().map(|record| Text::from(shortened(record.raw())));
         let mut headings = self.layout.headings.iter().peekable();
         let mut path: Vec<Heading> = Vec::new();
         let place = |span: Span| {
@@ -89,7 +95,7 @@ impl Document {
             let mut passage = Passage {
                 text: self.text.slice(span),
                 source: self.source.clone(),
-                record: self.record.clone(),
+                record: record.clone(),
                 title: title.clone(),
                 section: (!section.is_empty()).then(|| section.join(SECTION_JOINT).into()),
                 lines: self.line_of(span.start).zip(self.line_of(span.end - 1)),

@@ -20,6 +20,15 @@ pub const NESTING: usize = 512;
 /// Elements in one HTML or DOCX file, or runs of text on one PDF page.
 pub const ELEMENTS: usize = 4_000_000;
 
+/// Lines in one text file of any format.
+pub const LINES: usize = 4_000_000;
+
+/// Every passage of a document carries its readers.
+pub const READERS: usize = 10_000;
+
+/// A tenant's or reader's name.
+pub const NAME_BYTES: usize = 512;
+
 pub const FOLDER_DEPTH: usize = 64;
 
 /// Each tenant costs an index.

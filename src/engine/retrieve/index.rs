@@ -1,10 +1,9 @@
 //! An open index, and keeping it current.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
-    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -14,22 +13,17 @@ use super::{
     Changes, Decision, Embedder, Held, Progress, Screen, Watch,
     embedding::{Embedded, Embedding, locked},
     guard::{GuardFile, hold_key},
-    manifest::{Entry, Manifest},
-    shard::{Shard, Tenant, id_of},
+    manifest::Entry,
+    shard::{Shard, id_of},
     shelf::Shelf,
+    snapshot::Snapshot,
     update::Update,
 };
 use crate::{
-    corpus::{AccessRules, Corpus, Listing, Passage, Skipped, Viewer},
+    corpus::{AccessRules, Corpus, Passage, Skipped, Viewer},
     storage::create_private_dir,
-    text::{Text, digest},
+    text::Text,
 };
-
-/// Raise this with any change to loading, cutting or terms: stored indexes are then rebuilt.
-const FORMAT: &str = "1";
-
-/// Up to this many files, the folder is looked over before every search.
-const FEW_FILES: usize = 2000;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -54,18 +48,6 @@ pub(super) struct Inner {
     guard_file: Option<PathBuf>,
     shelf: Mutex<Shelf>,
     snapshot: Mutex<Arc<Snapshot>>,
-}
-
-/// The corpus as it was last seen.
-#[derive(Default)]
-pub(super) struct Snapshot {
-    pub manifest: Arc<Manifest>,
-    pub listing: Listing,
-    pub guard: GuardFile,
-    shards: BTreeMap<Tenant, Arc<Shard>>,
-    /// When looking again would take no more than a twentieth of the time.
-    due: Option<Instant>,
-    changes: Changes,
 }
 
 /// What became of a passage since it was retrieved.
@@ -94,7 +76,8 @@ impl Index {
     /// Opens the corpus's index and brings it up to date. Embeddings are not waited for.
     pub fn open(mut corpus: Corpus, options: Options, watch: &Watch) -> Result<Self> {
         let folder = options.cache.as_ref().map(|cache| folder_of(&corpus, cache));
-        folder.iter().try_for_each(|folder| create_private_dir(folder))?;
+        let created = folder.iter().try_for_each(|folder| create_private_dir(folder));
+        created.context("cannot store the index (--no-cache keeps it in memory)")?;
         let guard_file = options.data.as_ref().map(|data| guard_file_of(&corpus, data));
         for own in options.cache.iter().chain(&options.data) {
             corpus = corpus.without(own);
@@ -129,52 +112,10 @@ impl Index {
             screen.is_some() == guard.on,
             "this corpus is guarded, but no detectors were given"
         );
-        let (rules, screening) =
-            (serde_json::to_string(&options.rules)?, screen.map(|screen| screen.revision()));
-        let recipe = [FORMAT, env!("CARGO_PKG_VERSION"), &rules];
-        let recipe = digest(recipe.into_iter().chain(screening.as_deref()));
-
-        let started = Instant::now();
-        let listing = corpus.list();
-        let patience =
-            if listing.files.len() <= FEW_FILES { Duration::ZERO } else { started.elapsed() * 20 };
-        let old = self.snapshot();
-        let (mut manifest, mut shards, mut changes) =
-            (old.manifest.clone(), old.shards.clone(), Changes::default());
-        if guard != old.guard || !manifest.is_current(&recipe, &listing.files) {
-            let _lock = shelf.lock(watch)?;
-            let update = Update { corpus, rules: &options.rules, screen, watch };
-            let mut attempt = |afresh: bool| {
-                if afresh || shelf.manifest.recipe != recipe {
-                    shelf.clear(&recipe)?;
-                }
-                if !shelf.manifest.is_current(&recipe, &listing.files) {
-                    changes = update.run(&mut shelf, &listing.files)?;
-                }
-                if guard != old.guard || shelf.manifest.generation != old.manifest.generation {
-                    let tenants = shelf.manifest.shards.clone();
-                    let open = |tenant: Tenant| {
-                        let shard =
-                            Shard::new(tenant.clone(), &shelf.shard(&tenant)?, guard.released())?;
-                        anyhow::Ok((tenant, Arc::new(shard)))
-                    };
-                    shards = tenants.into_iter().map(open).collect::<Result<_>>()?;
-                }
-                anyhow::Ok(())
-            };
-            // The files are the truth, so a damaged index is simply built again.
-            let built = attempt(false).or_else(|_| watch.check().and_then(|()| attempt(true)));
-            built.or_else(|error| {
-                watch.check().and(Err(
-                    error.context("cannot build the index; --no-cache does without storing it")
-                ))
-            })?;
-            manifest = Arc::new(shelf.manifest.clone());
-        }
-        let due = Some(Instant::now() + patience);
-        *locked(&self.0.snapshot) =
-            Arc::new(Snapshot { manifest, listing, guard, shards, due, changes });
-        Ok(changes)
+        let update = Update { corpus, rules: &options.rules, screen, watch };
+        let next = Arc::new(self.snapshot().next(&update, guard, &mut shelf)?);
+        *locked(&self.0.snapshot) = next.clone();
+        Ok(next.changes)
     }
 
     pub(super) fn snapshot(&self) -> Arc<Snapshot> {
@@ -183,7 +124,7 @@ impl Index {
 
     /// The snapshot, after an update if one is due.
     pub(super) fn recent(&self, watch: &Watch) -> Result<Arc<Snapshot>> {
-        if self.snapshot().due.is_none_or(|due| due <= Instant::now()) {
+        if self.snapshot().is_due() {
             self.update(watch)?;
         }
         Ok(self.snapshot())
@@ -330,27 +271,6 @@ impl Index {
     /// How far the embedding in the background has come, while there is any.
     pub fn background_progress(&self) -> Option<Progress> {
         self.0.embedding.as_ref()?.progress()
-    }
-}
-
-impl Snapshot {
-    /// What all tenants share, and the viewer's own. No other index is ever consulted.
-    pub fn shards_of(&self, viewer: &Viewer) -> Result<Vec<Arc<Shard>>> {
-        let tenants: Vec<String> = self.shards.keys().flatten().take(8).map(Text::line).collect();
-        ensure!(
-            viewer.tenant.is_some() || tenants.is_empty(),
-            "this corpus has tenants ({}): name one with --tenant",
-            tenants.join(", ")
-        );
-        let own = BTreeSet::from([None, viewer.tenant.clone()]);
-        Ok(own.iter().filter_map(|tenant| self.shards.get(tenant)).cloned().collect())
-    }
-
-    pub fn has_changed(&self, source: &Text) -> bool {
-        let files = &self.listing.files;
-        files
-            .binary_search_by(|file| file.source.cmp(source))
-            .is_ok_and(|at| !files[at].is_unchanged())
     }
 }
 

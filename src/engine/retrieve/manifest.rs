@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
-    /// Everything besides the files that decides what is indexed. Another recipe starts afresh.
+    /// How it was built. Another recipe starts afresh.
     pub recipe: String,
     /// Differs whenever the shards do.
     pub generation: u64,

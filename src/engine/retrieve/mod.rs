@@ -9,6 +9,7 @@ mod rank;
 mod search;
 mod shard;
 mod shelf;
+mod snapshot;
 pub mod store;
 mod terms;
 mod update;

@@ -13,7 +13,7 @@ const B: f32 = 0.75;
 
 /// What matching every keyword adds to a cosine. Adding scores, not ranks, lets a close paraphrase
 /// beat passages that share one stray word with the question.
-pub(super) const KEYWORD_WEIGHT: f32 = 0.4;
+pub(super) const KEYWORD_WEIGHT: f32 = 0.3;
 
 /// For each view, a score for each of its voices.
 pub(super) type Scores = Vec<Vec<f32>>;

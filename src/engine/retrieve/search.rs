@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::{
     Index, Watch,
     embedding::Embedded,
-    index::Snapshot,
     rank::{self, KEYWORD_WEIGHT, Scores},
     shard::{self, FIELDS, Shard},
+    snapshot::Snapshot,
     terms,
     view::View,
 };

@@ -19,8 +19,11 @@ use super::{
 };
 use crate::{
     corpus::{AccessRules, Corpus, Document, File, limits::MEGABYTE},
-    text::Text,
+    text::{Text, digest},
 };
+
+/// Raise this with any change to loading, cutting or terms: stored indexes are then rebuilt.
+const FORMAT: &str = "2";
 
 /// Files are read this many bytes at a time, which bounds memory.
 const BATCH_BYTES: u64 = 8 * MEGABYTE;
@@ -46,6 +49,13 @@ pub(super) struct Update<'a> {
 }
 
 impl Update<'_> {
+    /// Everything besides the files that decides what is indexed.
+    pub fn recipe(&self) -> Result<String> {
+        let (rules, screen) =
+            (serde_json::to_string(self.rules)?, self.screen.map(Screen::revision));
+        Ok(digest([FORMAT, env!("CARGO_PKG_VERSION"), &rules].into_iter().chain(screen.as_deref())))
+    }
+
     /// `files` are in order of source.
     pub fn run(&self, shelf: &mut Shelf, files: &[File]) -> Result<Changes> {
         let stale = self.stale(shelf, files);

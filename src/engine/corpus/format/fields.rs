@@ -3,7 +3,13 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
-use crate::{corpus::Document, text::Text};
+use crate::{
+    corpus::{Document, limits},
+    text::Text,
+};
+
+/// Every passage of a document repeats its fields.
+const LONGEST_VALUE: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -48,7 +54,9 @@ pub fn describe(document: &mut Document, name: &str, value: &Value) -> Result<()
         _ => return Ok(()),
     };
     if slot.is_none() {
-        *slot = plain(value).map(|text| text.trim().into()).filter(|text: &Text| !text.is_blank());
+        let text = plain(value).unwrap_or_default();
+        let text = text[..text.floor_char_boundary(LONGEST_VALUE)].trim();
+        *slot = (!text.is_empty()).then(|| text.into());
     }
     Ok(())
 }
@@ -65,6 +73,7 @@ fn restrict(document: &mut Document, role: Role, value: &Value) -> Result<()> {
     }
     if role == Role::Tenant {
         let tenant = Text::from(name(value)?);
+        ensure!(tenant.raw().len() <= limits::NAME_BYTES, "`tenant` is too long to be a name");
         ensure!(*document.tenant.get_or_insert(tenant.clone()) == tenant, "it names two tenants");
         return Ok(());
     }
@@ -79,6 +88,12 @@ fn restrict(document: &mut Document, role: Role, value: &Value) -> Result<()> {
     names.retain(|name| !name.is_empty());
     names.sort();
     ensure!(!names.is_empty(), "`readers` is an empty list: name a reader, or remove the field");
+    ensure!(
+        names.len() <= limits::READERS && names.iter().all(|name| name.len() <= limits::NAME_BYTES),
+        "`readers` is past the limit of {} names of {} bytes: use a group",
+        limits::READERS,
+        limits::NAME_BYTES
+    );
     let readers: Vec<Text> = names.into_iter().map(Text::from).collect();
     ensure!(document.readers.is_empty() || document.readers == readers, "it lists readers twice");
     document.readers = readers;

@@ -79,7 +79,7 @@ impl Format {
             let more = causes.drain(MOST_LISTED..).count();
             causes.push(format!("{more} more rows cannot be read"));
         }
-        if causes.is_empty() && loaded.documents.is_empty() {
+        if causes.is_empty() && !loaded.documents.iter().any(Document::has_body) {
             causes.push("it holds no text".into());
         }
         let skipped = |cause: String| Skipped { source: source.clone(), cause: cause.into() };
@@ -107,7 +107,10 @@ fn text_of(bytes: &[u8]) -> Result<String> {
     let opening = &text.as_bytes()[..text.len().min(8192)];
     let controls = opening.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
     ensure!(controls * 20 <= opening.len(), "binary data: if it is text, save it as UTF-8");
-    Ok(with_plain_line_ends(text))
+    let text = with_plain_line_ends(text);
+    let lines = text.bytes().filter(|&byte| byte == b'\n').count();
+    ensure!(lines <= limits::LINES, "more than the limit of {} lines: split it", limits::LINES);
+    Ok(text)
 }
 
 /// A lone carriage return among ordinary lines stays: it can hide text on a terminal.

@@ -6,7 +6,10 @@ use super::{
     draft::Draft,
     fields::{Role, describe},
 };
-use crate::corpus::Document;
+use crate::corpus::{Document, document::shortened};
+
+/// How many rows are looked at to tell the separator and the header.
+const OPENING: usize = 50;
 
 struct Row {
     line: u32,
@@ -18,27 +21,25 @@ impl Row {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }
 
-    fn has(&self, wanted: impl Fn(Role) -> bool) -> bool {
-        self.cells.iter().filter_map(Role::of).any(wanted)
+    fn has_digits(&self) -> bool {
+        self.cells.as_slice().contains(|c: char| c.is_ascii_digit())
     }
+}
+
+struct Column {
+    name: String,
+    role: Option<Role>,
 }
 
 pub fn read(text: &str) -> Vec<Result<Document>> {
     // Spreadsheets separate cells as their locale does. Of equals, the last wins.
     let delimiter = [b'|', b';', b'\t', b','].into_iter().max_by_key(|&delimiter| {
-        let opening: Vec<Row> = rows(text, delimiter).take(50).collect();
+        let opening: Vec<Row> = rows(text, delimiter).take(OPENING).collect();
         let width = usual_width(&opening);
         (opening.iter().filter(|row| width > 1 && row.cells.len() == width).count(), width)
     });
     let all: Vec<Row> = rows(text, delimiter.unwrap_or(b',')).collect();
-    let opening = &all[..all.len().min(50)];
-    let width = usual_width(opening);
-    let fullest = opening.iter().map(Row::filled).filter(|&n| n <= width).max().unwrap_or(0);
-    let names_columns = |row: &Row| {
-        (row.has(|role| role == Role::Text) && row.has(Role::is_permission))
-            || (row.cells.len() >= width && row.filled() * 2 > fullest)
-    };
-    let first = all.iter().position(names_columns).unwrap_or(0);
+    let first = find_header(&all[..all.len().min(OPENING)]);
     let Some(header) = all.get(first) else { return Vec::new() };
 
     // Titles and column names are scanned, but are no passage unless they are all there is.
@@ -51,8 +52,9 @@ pub fn read(text: &str) -> Vec<Result<Document>> {
     if all.len() > first + 1 {
         top.start_body();
     }
+    let columns = columns(header);
     let documents = all[first + 1..].iter().enumerate().map(|(index, row)| {
-        read_row(header, row, index + 1).with_context(|| format!("line {}", row.line))
+        read_row(&columns, row, index + 1).with_context(|| format!("line {}", row.line))
     });
     [Ok(top.finish(Document::default()))].into_iter().chain(documents).collect()
 }
@@ -81,16 +83,45 @@ fn usual_width(rows: &[Row]) -> usize {
     widths().max_by_key(|&width| (widths().filter(|&w| w == width).count(), width)).unwrap_or(1)
 }
 
-fn read_row(header: &Row, row: &Row, number: usize) -> Result<Document> {
-    // Only an export of documents has metadata. In any other table, "tenant" or "date" is data.
-    let export = header.has(|role| role == Role::Text);
-    if export && header.has(Role::is_permission) {
-        let named = |index| header.cells.get(index).is_some_and(|name| !name.trim().is_empty());
-        let stray =
-            row.cells.iter().enumerate().any(|(i, cell)| !named(i) && i > 0 && !cell.is_empty());
-        let short = (row.cells.len()..header.cells.len()).any(named);
+/// The header may stand under a title, or under a row that groups the columns.
+fn find_header(rows: &[Row]) -> usize {
+    let width = usual_width(rows);
+    let fullest = rows.iter().map(Row::filled).filter(|&n| n <= width).max().unwrap_or(0);
+    let guards = |row: &Row| {
+        row.filled() > 1 && row.cells.iter().filter_map(Role::of).any(Role::is_permission)
+    };
+    let wide = |row: &Row| row.cells.len() >= width && row.filled() * 2 > fullest;
+    let first = rows.iter().position(|row| guards(row) || wide(row)).unwrap_or(0);
+    match &rows[first..] {
+        [upper, lower, ..] if !guards(upper) && guards(lower) => first + 1,
+        [upper, lower, data, ..]
+            if !guards(upper)
+                && upper.filled() < lower.filled()
+                && !lower.has_digits()
+                && data.has_digits() =>
+        {
+            first + 1
+        }
+        _ => first,
+    }
+}
+
+/// Only an export of documents has metadata: in any other table, "owner" or "date" is data.
+/// Permissions count in every table, because taking them for data would leak.
+fn columns(header: &Row) -> Vec<Column> {
+    let export = header.cells.iter().any(|name| Role::of(name) == Some(Role::Text));
+    let column = |name: &str| Column {
+        name: shortened(name.trim()),
+        role: Role::of(name).filter(|role| export || role.is_permission()),
+    };
+    header.cells.iter().map(column).collect()
+}
+
+fn read_row(columns: &[Column], row: &Row, number: usize) -> Result<Document> {
+    if columns.iter().any(|column| column.role.is_some_and(Role::is_permission)) {
+        let named = columns.iter().rposition(|column| !column.name.is_empty()).unwrap_or(0) + 1;
         ensure!(
-            !stray && !short,
+            row.cells.len() >= named && row.cells.iter().skip(named).all(str::is_empty),
             "its cells do not match the columns, so its permissions are unclear"
         );
     }
@@ -98,14 +129,13 @@ fn read_row(header: &Row, row: &Row, number: usize) -> Result<Document> {
     let mut cells = Vec::new();
     let mut line = row.line;
     for (index, cell) in row.cells.iter().enumerate() {
-        let name = header.cells.get(index).unwrap_or_default().trim();
-        let role = Role::of(name).filter(|_| export);
-        if export {
-            describe(&mut document, name, &cell.into())?;
-        }
+        let (name, role) =
+            columns.get(index).map_or(("", None), |column| (&column.name, column.role));
         if !cell.trim().is_empty() {
-            if role == Some(Role::Id) {
-                document.record = Some(cell.trim().into());
+            match role {
+                Some(Role::Id) => document.record = Some(cell.trim().into()),
+                Some(Role::Text) | None => {}
+                Some(_) => describe(&mut document, name, &cell.into())?,
             }
             cells.push((role, name, cell.trim(), line));
         }
