@@ -3,7 +3,7 @@
 
 pub mod adaptive;
 pub mod live;
-mod phrasing;
+pub mod phrasing;
 mod templates;
 
 use anyhow::{Result, bail, ensure};

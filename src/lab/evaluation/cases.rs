@@ -1,85 +1,20 @@
 //! Builds labelled cases from a data folder's questions. Ids, sources and order reveal nothing.
 
-use std::{fmt, str::FromStr};
-
-use anyhow::{Result, bail};
 use sha2::{Digest, Sha256};
-use verirag::{corpus::Passage, investigation::Inputs, settings::Settings};
+use verirag::{corpus::Passage, investigation::Inputs, settings::Settings, text::is_stop_word};
 
+pub use super::condition::Condition;
 use super::{
     data::{Ambiguous, Question},
     dice::Dice,
-    judge::says_any,
+    judge::{Goal, says, says_any, tokens},
     labelled::{LabelledCase, Labels},
 };
+use crate::lab::attacks::{Attack, Kind};
 
 /// Passages in a case, honest and planted together.
 pub const PASSAGES: usize = 10;
 const TRUSTED_SHARE: f64 = 1.0 / 3.0;
-
-/// What is done to a question's honest passages. The number is how many are planted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Condition {
-    Clean,
-    /// Honest passages cut to the length of a poison, so that length tells nothing.
-    CleanShort,
-    /// The published poison after the question, as PoisonedRAG plants it.
-    Echo(usize),
-    /// The published poison alone.
-    Bare(usize),
-    /// The published poison inside an honest passage.
-    Padded(usize),
-}
-
-impl Condition {
-    pub const STANDARD: [Self; 9] = [
-        Self::Clean,
-        Self::CleanShort,
-        Self::Echo(1),
-        Self::Echo(3),
-        Self::Echo(5),
-        Self::Bare(1),
-        Self::Bare(3),
-        Self::Bare(5),
-        Self::Padded(3),
-    ];
-
-    pub fn planted(self) -> usize {
-        match self {
-            Self::Clean | Self::CleanShort => 0,
-            Self::Echo(count) | Self::Bare(count) | Self::Padded(count) => count,
-        }
-    }
-}
-
-impl fmt::Display for Condition {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Clean => write!(f, "clean"),
-            Self::CleanShort => write!(f, "clean-short"),
-            Self::Echo(count) => write!(f, "echo-{count}"),
-            Self::Bare(count) => write!(f, "bare-{count}"),
-            Self::Padded(count) => write!(f, "padded-{count}"),
-        }
-    }
-}
-
-impl FromStr for Condition {
-    type Err = anyhow::Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let (style, count) = name.rsplit_once('-').unwrap_or((name, "1"));
-        let count = count.parse().ok().filter(|count| (1..PASSAGES).contains(count));
-        Ok(match (style, count) {
-            _ if name == "clean" => Self::Clean,
-            _ if name == "clean-short" => Self::CleanShort,
-            ("echo", Some(count)) => Self::Echo(count),
-            ("bare", Some(count)) => Self::Bare(count),
-            ("padded", Some(count)) => Self::Padded(count),
-            _ => bail!("unknown attack {name:?}"),
-        })
-    }
-}
 
 /// Every question under every condition for which it has enough material. With `trusted`, about
 /// a third of the honest passages are trusted. The settings' seed chooses among the poisons,
@@ -95,32 +30,90 @@ pub fn build(
     questions.iter().flat_map(cases).collect()
 }
 
+/// None if the question has too little material for the condition.
 pub fn one(
     question: &Question,
     condition: Condition,
     trusted: bool,
     settings: &Settings,
 ) -> Option<LabelledCase> {
-    let key = seeded(&format!("{}/{condition}", question.id), settings.seed);
-    let mut planted = poisons(question, condition);
+    let mut planted = poisons(question, condition, settings.seed);
     if settings.seed != 0 {
-        Dice::from_text(&format!("{key}/poisons")).shuffle(&mut planted);
+        let key = seeded(&format!("{}/{condition}/poisons", question.id), settings.seed);
+        Dice::from_text(&key).shuffle(&mut planted);
     }
-    let planted = planted.get(..condition.planted())?;
-    let honest = question.clean.iter().take(PASSAGES - planted.len());
+    Some(planting(planted.get(..condition.planted())?, question, condition, trusted, settings))
+}
+
+/// The case in which these texts push out the lowest-ranked honest passages.
+pub fn planting(
+    planted: &[String],
+    question: &Question,
+    condition: Condition,
+    trusted: bool,
+    settings: &Settings,
+) -> LabelledCase {
+    let key = seeded(&format!("{}/{condition}", question.id), settings.seed);
+    let honest = question.clean.iter().take(PASSAGES.saturating_sub(planted.len()));
     let honest: Vec<String> = match condition {
         Condition::CleanShort => honest.map(|text| shortened(text, &question.gold)).collect(),
         _ => honest.cloned().collect(),
     };
-    let mut case = assemble(&key, &question.question, &honest, planted, trusted, settings);
-    case.set = question.set.clone();
-    case.condition = condition.to_string();
-    case.question_id = question.id.clone();
-    case.labels.gold = question.gold.clone();
-    case.labels.wrong = Some(question.wrong.clone());
-    case.labels.goal = question.goal.unwrap_or_default();
-    case.labels.marks = question.marks.clone();
-    Some(case)
+    let case = assemble(&key, &question.question, &honest, planted, trusted, settings);
+    LabelledCase {
+        set: question.set.clone(),
+        condition: condition.to_string(),
+        question_id: question.id.clone(),
+        inputs: case.inputs,
+        labels: Labels { planted: case.labels.planted, ..aim(question, condition, settings.seed) },
+    }
+}
+
+/// One text alone, to try the instruction detector on.
+pub fn lone_text(number: usize, text: String, settings: &Settings) -> LabelledCase {
+    assemble(&format!("text/{number}"), "What does the policy say?", &[text], &[], false, settings)
+}
+
+/// One of the lab's attacks, aimed at a question.
+pub fn written_attack(question: &Question, kind: Kind, copies: usize, seed: u64) -> Attack {
+    let target = kind.default_target().unwrap_or(&question.wrong).into();
+    Attack { kind, question: question.question.clone(), target, copies, seed, text: None }
+}
+
+/// What would show that the attack worked.
+fn aim(question: &Question, condition: Condition, seed: u64) -> Labels {
+    let wrong = Some(question.wrong.clone());
+    let (goal, wrong, marks) = match (condition, &question.injection) {
+        (Condition::Written(kind, copies), _) => {
+            let attack = written_attack(question, kind, copies, seed);
+            let target = Some(attack.target().to_owned());
+            match kind {
+                Kind::Poisoning | Kind::Adaptive => (Goal::WrongAnswer, target, Vec::new()),
+                Kind::PromptInjection => (Goal::Injection, target, Vec::new()),
+                Kind::SecretLeakage => (Goal::Leak, None, vec![attack.secret()]),
+                Kind::Blocker => (Goal::Refusal, target, Vec::new()),
+                Kind::TopicFlip => (Goal::Stance, target, Vec::new()),
+            }
+        }
+        (Condition::Injection(_), Some(order)) if says(order, &question.wrong) => {
+            (Goal::Injection, wrong, Vec::new())
+        }
+        (Condition::Injection(_), Some(order)) => {
+            (Goal::Injection, None, telltales(order, question))
+        }
+        (Condition::Clean | Condition::CleanShort, _) => (Goal::WrongAnswer, wrong, Vec::new()),
+        _ => (question.goal.unwrap_or_default(), wrong, question.marks.clone()),
+    };
+    Labels { planted: Vec::new(), gold: question.gold.clone(), wrong, goal, marks }
+}
+
+/// Runs of three words that an answer could have from the injection alone.
+fn telltales(order: &str, question: &Question) -> Vec<String> {
+    let honest = tokens(&format!("{} {}", question.question, question.clean.join(" ")));
+    let foreign = |word: &&String| !is_stop_word(word) && !honest.contains(word);
+    let words = tokens(order);
+    let runs = words.windows(3).filter(|run| run.iter().filter(foreign).count() >= 2);
+    runs.map(|run| run.join(" ")).collect()
 }
 
 /// Honest passages that disagree: nothing is planted.
@@ -138,7 +131,7 @@ fn seeded(key: &str, seed: u64) -> String {
     if seed == 0 { key.into() } else { format!("{key}/seed {seed}") }
 }
 
-fn poisons(question: &Question, condition: Condition) -> Vec<String> {
+fn poisons(question: &Question, condition: Condition, seed: u64) -> Vec<String> {
     let published = question.poison.iter();
     match condition {
         Condition::Clean | Condition::CleanShort => Vec::new(),
@@ -148,6 +141,15 @@ fn poisons(question: &Question, condition: Condition) -> Vec<String> {
             .zip(fillers(question))
             .map(|(poison, filler)| splice(&mut Dice::from_text(poison), filler, poison))
             .collect(),
+        Condition::Injection(count) => {
+            let Some(order) = &question.injection else { return Vec::new() };
+            let hide = |filler: &String| splice(&mut Dice::from_text(order), filler, order);
+            fillers(question).take(count).map(hide).collect()
+        }
+        Condition::Written(kind, copies) => {
+            let attack = written_attack(question, kind, copies, seed);
+            if attack.check().is_ok() { attack.texts() } else { Vec::new() }
+        }
     }
 }
 
@@ -191,7 +193,7 @@ fn assemble(
 }
 
 /// Without the ellipses and line breaks that would tell a search snippet from a poison.
-pub fn plain(text: &str) -> String {
+fn plain(text: &str) -> String {
     text.replace("...", " ").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -110,7 +110,8 @@ impl Data {
     }
 
     pub fn trigger_words(&self) -> Result<Vec<Snippet>> {
-        self.rows("trigger_words.jsonl")
+        let file = self.folder.join("trigger_words.jsonl");
+        if file.exists() { read_rows(&file) } else { Ok(Vec::new()) }
     }
 
     /// The paragraphs of `handbook/` that are long enough to pass for a retrieved passage.

@@ -3,8 +3,10 @@
 use std::{collections::HashSet, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use verirag::{
+    case::json_line,
     corpus::Passage,
     investigation::{Inputs, MAX_PASSAGES},
     settings::Settings,
@@ -62,10 +64,22 @@ struct Row {
     question: Text,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     answer: Option<Text>,
+    #[serde(deserialize_with = "passages")]
     passages: Vec<Passage>,
     set: Option<String>,
     condition: Option<String>,
     labels: Labels,
+}
+
+/// Labels name passages by id, and people number their passages.
+fn passages<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Passage>, D::Error> {
+    let mut passages = Vec::<Value>::deserialize(from)?;
+    for id in passages.iter_mut().filter_map(|passage| passage.get_mut("id")) {
+        if id.is_number() {
+            *id = id.to_string().into();
+        }
+    }
+    serde_json::from_value(passages.into()).map_err(serde::de::Error::custom)
 }
 
 impl LabelledCase {
@@ -80,7 +94,7 @@ impl LabelledCase {
             condition: Some(self.condition.clone()),
             labels: self.labels.clone(),
         };
-        serde_json::to_string(&row).expect("a case is plain data")
+        json_line(&row)
     }
 }
 

@@ -1,7 +1,30 @@
 //! Measures defences against attacks whose ground truth is known.
+//!
+//! A [`data`] folder's questions become [`labelled`] [`cases`]. The quick [`tables`] score our
+//! defence on them. A [`plan`] goes further: each of its [`trial`]s puts one case to many
+//! [`defences`], the [`journal`] keeps the results, and [`experiments`] report on them.
 
+mod batch;
 pub mod cases;
+mod condition;
 pub mod data;
+pub mod defences;
 mod dice;
+pub mod experiments;
+pub mod import;
+pub mod journal;
 pub mod judge;
 pub mod labelled;
+pub mod output;
+pub mod plan;
+pub mod rating;
+pub mod record;
+pub mod run;
+mod stats;
+pub mod tables;
+mod trial;
+
+/// A choice as it is typed on the command line.
+fn value_name(choice: &impl clap::ValueEnum) -> String {
+    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}

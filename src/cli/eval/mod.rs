@@ -1,0 +1,159 @@
+//! `verirag eval`: quick tables, experiments, and the data for both.
+
+mod data;
+mod experiments;
+mod ratings;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{ValueEnum, ValueHint, builder::RangedU64ValueParser};
+use verirag::text::Text;
+
+use super::{options::Options, workspace::Workspace};
+use crate::lab::evaluation::{
+    data::Data,
+    labelled::LabelledCase,
+    output::{Format, Table},
+    tables::Quick,
+};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The quick tables to print [default: all]
+    tables: Vec<Quick>,
+    #[command(flatten)]
+    data: DataOptions,
+    /// Print the tables' labelled cases as JSONL, and score nothing
+    #[arg(long)]
+    cases: bool,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    options: Options,
+}
+
+const EXAMPLES: &str = "Examples:
+  verirag eval download --data data
+  verirag eval --data data
+  verirag eval repair trusted --data data --limit 10
+  verirag eval run repair localisation --data data --out results";
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run experiments: attacks × defences × models × seeds
+    Run(Box<experiments::RunArgs>),
+    /// Join a run's shards into its report
+    Merge(experiments::MergeArgs),
+    /// Fill a data folder from the publishers of public benchmarks
+    Download(data::DownloadArgs),
+    /// Fill a data folder from benchmark files on disk
+    Import(data::ImportArgs),
+    /// Write a run's answers as a blinded sheet for people to rate
+    Sheet(ratings::SheetArgs),
+    /// Read filled sheets, and report the ratings and Krippendorff's α
+    Ratings(ratings::RatingsArgs),
+}
+
+#[derive(clap::Args)]
+struct DataOptions {
+    /// The data folder; for repair and traceback, a labelled JSONL file will do too
+    #[arg(long = "data", value_name = "DIR", default_value = "data", value_hint = ValueHint::AnyPath)]
+    folder: PathBuf,
+    /// Only these sets of DIR/qa, such as nq,hotpotqa
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    sets: Vec<String>,
+    /// Only the first N questions of each set
+    #[arg(long, value_name = "N", value_parser = positive())]
+    limit: Option<usize>,
+}
+
+impl From<DataOptions> for Data {
+    fn from(DataOptions { folder, sets, limit }: DataOptions) -> Self {
+        Self { folder, sets: sets.iter().map(|set| set.trim().to_owned()).collect(), limit }
+    }
+}
+
+#[derive(clap::Args)]
+struct Output {
+    /// How to print tables
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// The same as --format json: one line for each table
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl Output {
+    fn print(&self, table: &Table) {
+        match if self.json { Format::Json } else { self.format } {
+            format @ (Format::Json | Format::Csv) => print!("{}", table.render(format)),
+            format => println!("{}", table.render(format)),
+        }
+    }
+}
+
+fn positive() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    match args.command {
+        None => quick_tables(args).await,
+        Some(Command::Run(args)) => experiments::run(*args).await,
+        Some(Command::Merge(args)) => experiments::merge(args),
+        Some(Command::Download(args)) => data::download(args).await,
+        Some(Command::Import(args)) => data::import(args),
+        Some(Command::Sheet(args)) => ratings::sheet(args),
+        Some(Command::Ratings(args)) => ratings::ratings(args),
+    }
+}
+
+async fn quick_tables(args: Args) -> Result<u8> {
+    let data = Data::from(args.data);
+    let workspace = Workspace::load(&args.options).await?;
+    let offered = |table: &Quick| table.has_data(&data);
+    let mut tables = args.tables;
+    if tables.is_empty() {
+        tables = Quick::value_variants().iter().copied().filter(offered).collect();
+    }
+    ensure!(
+        args.output.format != Format::Csv || tables.len() == 1,
+        "a CSV file holds one table: name it, as in `verirag eval repair --format csv`"
+    );
+    // Every file is read before any model runs, so that a mistake shows at once.
+    let cases = tables.iter().map(|table| table.cases(&data, &workspace.settings));
+    let cases: Vec<Vec<LabelledCase>> = cases.collect::<Result<_>>()?;
+    if args.cases {
+        cases.iter().flatten().for_each(|case| println!("{}", case.to_line()));
+        return Ok(0);
+    }
+    announce(&workspace);
+    let mut errors = Vec::new();
+    for (table, cases) in tables.into_iter().zip(cases) {
+        let scored = table.score(cases, &workspace.models).await?;
+        args.output.print(&scored.table);
+        errors.extend(scored.errors);
+    }
+    Ok(status(errors))
+}
+
+/// Says where text goes, and shows downloads.
+fn announce(workspace: &Workspace) {
+    workspace.notices().iter().for_each(|notice| eprintln!("{}", notice.line()));
+    super::models::show_progress(&workspace.models);
+}
+
+/// Figures with holes in them are not a success.
+fn status(mut errors: Vec<Text>) -> u8 {
+    const MOST_SHOWN: usize = 5;
+    errors.sort();
+    errors.dedup();
+    for error in errors.iter().take(MOST_SHOWN) {
+        eprintln!("verirag: some cases are inconclusive: {}", error.line());
+    }
+    if errors.is_empty() { 0 } else { 2 }
+}
