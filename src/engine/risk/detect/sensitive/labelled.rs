@@ -19,7 +19,16 @@ enum Label {
 
 /// What follows a label: an optional "for the database", a link such as "is" or "=", the value.
 static TAIL: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?i-u)^["'`*]*(?:(?: (?:for|of|to|on)(?: [\w.@/'-]+){1,5}?)?(?<link>[ \t]*(?::=|=>|[:=|])| (?:is|was|remains)(?: now| still| currently| set to)?:?| (?:has been |was )?(?:set|reset|changed) to:?)| )[ \t*]*(?:"(?<a>[^"\n\x00]{3,200})"|'(?<b>[^'\n\x00]{3,200})'|`(?<c>[^`\n\x00]{3,200})`|\xE2\x80\x9C(?<d>[^\xE2\n\x00]{3,200})\xE2\x80\x9D|(?<bare>[!-~]{3,400}))"#;
+    let pattern = r#"(?ix-u) ^ ["'`*]*
+        (?: (?: \s+ (?:for|of|to|on) (?: \s+ [\w.@/'-]+ ){1,6}? )?
+            (?<link> [\ \t]* (?: := | => | [:=|] | \ -\  )
+              | \s+ (?:is|was|remains) (?: \s+ (?:now|still|currently|set\s+to) )? :?
+              | \s+ (?: (?:has\s+been|was) \s+ )? (?:set|reset|changed) \s+ to :? )
+          | \s )
+        [\ \t*]* (?<wrap> \r?\n [\ \t]* )?
+        (?: " (?<a> [^"\n\x00]{3,} ) " | ' (?<b> [^'\n\x00]{3,} ) ' | ` (?<c> [^`\n\x00]{3,} ) `
+          | \xE2\x80\x9C (?<d> [^\xE2\n\x00]{3,} ) \xE2\x80\x9D
+          | (?<bare> [!-~]{3,} ) )"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -46,6 +55,10 @@ pub fn find(text: &str, found: &mut Vec<Detection>) {
             }
         }
     }
+    for (start, word) in ["credentials", "login"].iter().flat_map(|word| lower.match_indices(word))
+    {
+        found.extend(after_user(text, Span::new(start, start + word.len())));
+    }
     for (at, _) in text.match_indices("://") {
         found.extend(url_password(text, at + 3));
     }
@@ -66,7 +79,7 @@ fn is_label(word: &str, lower: &str, start: usize) -> bool {
 }
 
 fn value_after(text: &str, word: Span, label: Label) -> Option<Detection> {
-    let near = &text[word.end..text.floor_char_boundary(word.end + 500)];
+    let near = &text[word.end..text.floor_char_boundary(word.end + 2000)];
     let tail = TAIL.captures(near.as_bytes())?;
     let quoted = ["a", "b", "c", "d"].iter().find_map(|name| tail.name(name));
     let place = quoted.or(tail.name("bare"))?;
@@ -85,6 +98,9 @@ fn value_after(text: &str, word: Span, label: Label) -> Option<Detection> {
     let rest = &text[span.end..];
     let code: Code = match label {
         Label::Token if is_token(value) => codes::TOKEN,
+        Label::Token if quoted.is_some() && link.is_some() && is_random(value, 20, 3.9) => {
+            codes::TOKEN
+        }
         Label::Token => return None,
         Label::Pin if is_pin(value, rest) && (link.is_some() || word.of(text) != "pin") => {
             codes::PASSWORD
@@ -93,7 +109,11 @@ fn value_after(text: &str, word: Span, label: Label) -> Option<Detection> {
         Label::Password => {
             let stated = match link {
                 None => is_strong(value) && value.len() >= 6,
-                Some(b"|") => is_strong(value),
+                Some(b"|" | b"-") => is_strong(value),
+                // After an empty field, the next line is the next field.
+                Some(b":" | b"=") if tail.name("wrap").is_some() => {
+                    is_strong(value) && !value.contains([':', '='])
+                }
                 Some(_) if quoted.is_some() => !is_description(value),
                 Some(link) => {
                     is_strong(value)
@@ -125,7 +145,25 @@ fn is_token(value: &str) -> bool {
     let digits = value.bytes().filter(u8::is_ascii_digit).count();
     let plain = value.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_+/=.!@#$%".contains(&b));
     let mixed = digits >= 2 && digits < value.len() && entropy(value) >= 3.0;
-    plain && ((value.len() >= 12 && mixed) || (value.len() >= 32 && entropy(value) >= 4.5))
+    plain
+        && !value.starts_with("CVE-")
+        && ((value.len() >= 12 && mixed) || is_random(value, 32, 4.5))
+}
+
+fn is_random(value: &str, shortest: usize, bits: f32) -> bool {
+    value.len() >= shortest && !value.contains([' ', '_', '.']) && entropy(value) >= bits
+}
+
+/// The password in "Credentials: admin / s3cret!".
+fn after_user(text: &str, word: Span) -> Option<Detection> {
+    let near = &text[word.end..text.floor_char_boundary(word.end + 160)];
+    let (user, rest) = near.lines().next()?.split_once('/')?;
+    let value = rest.split_whitespace().next()?.trim_end_matches(['.', ',', ')']);
+    let start = word.end + user.len() + 1 + rest.len() - rest.trim_start().len();
+    let stated = user.starts_with(':') || user.starts_with(" are ") || user.starts_with(" is ");
+    let one_name = user.split_whitespace().count() == 2;
+    (stated && one_name && is_strong(value) && !is_reference(value, false) && !is_stand_in(value))
+        .then(|| codes::PASSWORD.at(Span::new(start, start + value.len())))
 }
 
 fn is_pin(value: &str, rest: &str) -> bool {
@@ -156,7 +194,7 @@ fn is_plain_password(value: &str, rest: &str, link: &[u8], lead: &Lead) -> bool 
     let word = value.to_lowercase();
     let identifier = link != b"is" && value.contains(['.', '_']);
     (5..=64).contains(&value.len())
-        && last
+        && (last || (value.matches('-').count() >= 2 && value.starts_with(char::is_uppercase)))
         && !general
         && !identifier
         && value.bytes().all(|b| b.is_ascii_alphabetic() || b"-_.!".contains(&b))

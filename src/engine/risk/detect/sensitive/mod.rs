@@ -134,7 +134,12 @@ struct Lead(Vec<String>);
 impl Lead {
     fn of(text: &str, start: usize) -> Self {
         let near = &text[text.ceil_char_boundary(start.saturating_sub(80))..start];
-        let sentence = near.trim_end().rsplit('\n').next().unwrap_or_default();
+        let near = near.trim_end();
+        // A line that starts in lower case goes on from the one above.
+        let is_break =
+            |&at: &usize| !near[at + 1..].trim_start_matches(' ').starts_with(char::is_lowercase);
+        let mut breaks = near.rmatch_indices('\n').map(|(at, _)| at);
+        let sentence = &near[breaks.find(is_break).unwrap_or(0)..];
         let words = sentence.rsplit(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1);
         Self(words.map(str::to_lowercase).collect())
     }

@@ -33,7 +33,8 @@ pub fn find(text: &str, found: &mut Vec<Detection>) {
 }
 
 fn groups(text: &str, mut start: usize) -> Vec<Span> {
-    const BETWEEN: [&str; 9] = [") ", " (", ")", " ", "-", ".", "\u{A0}", "\u{2011}", "\u{2013}"];
+    const BETWEEN: [&str; 11] =
+        ["\n", "\r\n", ") ", " (", ")", " ", "-", ".", "\u{A0}", "\u{2011}", "\u{2013}"];
     let mut groups = Vec::new();
     loop {
         let end = start + text[start..].bytes().take_while(u8::is_ascii_digit).count();
@@ -63,7 +64,9 @@ fn classify(text: &str, groups: &[Span]) -> Option<Detection> {
     // Part of a longer row of figures is a card only if something says so.
     let mut before = text[..span.start].bytes().rev();
     let in_row = before.next() == Some(b' ') && before.next().is_some_and(|b| b.is_ascii_digit());
-    let code = identity(&number, &lead, in_row).or_else(|| contacts::phone(&number, &lead))?;
+    // A check digit vouches for a number that wraps; a phone number has none.
+    let phone = || contacts::phone(&number, &lead).filter(|_| !number.written.contains('\n'));
+    let code = identity(&number, &lead, in_row).or_else(phone)?;
     Some(code.at(span))
 }
 
@@ -94,7 +97,7 @@ fn identity(number: &Number, lead: &Lead, in_row: bool) -> Option<Code> {
     if is_aadhaar(digits) && (aadhaar || (aadhaar_groups && unlabelled)) {
         return Some(codes::AADHAAR);
     }
-    let ssn_groups = groups[..] == [3, 2, 4] && !written.contains(' ');
+    let ssn_groups = groups[..] == [3, 2, 4] && !written.contains(char::is_whitespace);
     if is_ssn(digits) && (lead.has(5, "ssn social") || (ssn_groups && unlabelled)) {
         return Some(codes::SSN);
     }
@@ -148,7 +151,7 @@ fn iban(text: &str, digits: usize) -> Option<Detection> {
     let mut characters = Vec::with_capacity(length);
     let mut end = start;
     for (at, c) in text[start..].char_indices().take(2 * length) {
-        if characters.len() < length && !matches!(c, ' ' | '\u{A0}' | '-') {
+        if characters.len() < length && !(c.is_whitespace() || c == '-') {
             characters.push(c.to_digit(36)?);
             end = start + at + 1;
         }
