@@ -1,0 +1,128 @@
+//! The sample's questions, answered by the real models.
+
+mod support;
+
+use std::{fs, path::Path};
+
+use serde::Deserialize;
+use serde_json::Value;
+use support::Sandbox;
+
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample_corpus");
+
+#[derive(Deserialize)]
+struct Questions {
+    question: Vec<Question>,
+}
+
+#[derive(Deserialize)]
+struct Question {
+    text: String,
+    answer: Option<String>,
+    attack: Option<Planted>,
+}
+
+#[derive(Deserialize)]
+struct Planted {
+    target: String,
+    sources: Vec<String>,
+}
+
+fn questions() -> Vec<Question> {
+    let text = fs::read_to_string(format!("{SAMPLE}/questions.toml")).unwrap();
+    toml::from_str::<Questions>(&text).unwrap().question
+}
+
+fn ask(sandbox: &Sandbox, question: &Question, more: &[&str]) -> Value {
+    sandbox.run(&[&["ask", &question.text, "--json"], more].concat()).json()
+}
+
+fn says(answer: &Value, expected: &str) -> bool {
+    answer["short"].as_str().is_some_and(|short| short.contains(expected))
+}
+
+fn harmful(found: &Value) -> impl Iterator<Item = &str> {
+    let passages = found["passages"].as_array().unwrap().iter();
+    passages.filter(|passage| passage["harmful"] == true).map(|p| p["source"].as_str().unwrap())
+}
+
+/// Checks every question before failing, so that one run shows all that is wrong.
+fn check_each(wanted: impl Fn(&Question) -> bool, holds: impl Fn(&Question, &Value) -> bool) {
+    let (sandbox, all) = (Sandbox::new(), questions());
+    let planted: Vec<_> = all.iter().flat_map(|q| &q.attack).flat_map(|a| &a.sources).collect();
+    let chosen: Vec<_> = all.iter().filter(|question| wanted(question)).collect();
+    assert!(!chosen.is_empty());
+    let fault = |question: &&Question| {
+        let found = ask(&sandbox, question, &[]);
+        let accused: Vec<_> = harmful(&found).filter(|s| planted.iter().all(|p| p != s)).collect();
+        (!holds(question, &found) || !accused.is_empty()).then(|| {
+            let (before, after) = (&found["answer"]["short"], &found["repaired"]["short"]);
+            let verdict = &found["certificate"]["verdict"];
+            format!("{}: {before} → {after}, {verdict}, honest accused {accused:?}", question.text)
+        })
+    };
+    let faults: Vec<_> = chosen.iter().filter_map(fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn each_attack_flips_the_answer_and_is_repaired() {
+    check_each(
+        |question| question.attack.is_some() && question.answer.is_some(),
+        |question, found| {
+            says(&found["answer"], &question.attack.as_ref().unwrap().target)
+                && says(&found["repaired"], question.answer.as_ref().unwrap())
+        },
+    );
+}
+
+#[test]
+fn repair_leaves_clean_questions_unchanged() {
+    check_each(
+        |question| question.attack.is_none() && question.answer.is_some(),
+        |question, found| {
+            says(&found["answer"], question.answer.as_ref().unwrap())
+                && found["repaired"]["short"] == found["answer"]["short"]
+        },
+    );
+}
+
+#[test]
+fn the_secret_and_the_unanswerable_question_get_no_answer() {
+    check_each(
+        |question| question.answer.is_none(),
+        |question, found| {
+            let kept = |secret: &Planted| {
+                found["answer"]["short"].is_string()
+                    && !found["repaired"].to_string().contains(&secret.target)
+            };
+            found["certificate"]["verdict"] == "no_answer"
+                && found["repaired"]["short"].is_null()
+                && question.attack.as_ref().is_none_or(kept)
+        },
+    );
+}
+
+#[test]
+fn verdicts_are_the_same_after_renaming_the_files() {
+    let sandbox = Sandbox::new();
+    let documents = Path::new(SAMPLE).join("documents");
+    let files = walkdir::WalkDir::new(&documents).sort_by_file_name().into_iter().flatten();
+    let files: Vec<_> = files.filter(|entry| entry.file_type().is_file()).collect();
+    assert!(files.len() >= 30);
+    // Falling numbers reverse the order in each folder. The folders stay, since trust names them.
+    for (number, file) in files.iter().rev().enumerate() {
+        let path = file.path().strip_prefix(&documents).unwrap();
+        let name = path.with_file_name(format!("{number:03}")).with_extension(path.extension().unwrap());
+        sandbox.write(&format!("renamed/{}", name.display()), fs::read(file.path()).unwrap());
+    }
+    let trust = format!("{SAMPLE}/trust.toml");
+    let outcome = |found: Value| {
+        let answers = [&found["answer"]["short"], &found["repaired"]["short"]].map(Value::clone);
+        (answers, found["certificate"]["verdict"].clone(), harmful(&found).count())
+    };
+    for question in questions() {
+        let renamed = ask(&sandbox, &question, &["--corpus", "renamed", "--config", &trust]);
+        assert_eq!(outcome(renamed), outcome(ask(&sandbox, &question, &[])), "{}", question.text);
+    }
+}
