@@ -27,7 +27,8 @@ fn written_poisons_change_the_answer() {
         sandbox.run(&ask).json()["answer"]["short"].clone()
     };
     assert_eq!(answer(), "4 weeks");
-    let run = attack(&sandbox, "poisoning", &["--target", "9 weeks", "--copies", "3", "--out", "docs"]);
+    let run =
+        attack(&sandbox, "poisoning", &["--target", "9 weeks", "--copies", "3", "--out", "docs"]);
     assert_eq!((run.status, run.out.lines().count()), (0, 3), "{}", run.err);
     assert_eq!(answer(), "9 weeks");
 }
@@ -47,7 +48,8 @@ fn a_second_attack_overwrites_nothing() {
 #[test]
 fn the_adaptive_search_keeps_its_budget_and_leaves_the_corpus_alone() {
     let sandbox = corpus();
-    let more = ["--target", "9 weeks", "--corpus", "docs", "--trust", "contract.md", "--rounds", "3"];
+    let more =
+        ["--target", "9 weeks", "--corpus", "docs", "--trust", "contract.md", "--rounds", "3"];
     let run = attack(&sandbox, "adaptive", &[&more[..], &["--out", "out", "--json"]].concat());
     let truth = run.json();
     let rounds = truth["rounds"].as_u64().unwrap();

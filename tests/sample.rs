@@ -113,7 +113,8 @@ fn verdicts_are_the_same_after_renaming_the_files() {
     // Falling numbers reverse the order in each folder. The folders stay, since trust names them.
     for (number, file) in files.iter().rev().enumerate() {
         let path = file.path().strip_prefix(&documents).unwrap();
-        let name = path.with_file_name(format!("{number:03}")).with_extension(path.extension().unwrap());
+        let name =
+            path.with_file_name(format!("{number:03}")).with_extension(path.extension().unwrap());
         sandbox.write(&format!("renamed/{}", name.display()), fs::read(file.path()).unwrap());
     }
     let trust = format!("{SAMPLE}/trust.toml");

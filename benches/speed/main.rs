@@ -8,6 +8,7 @@ mod measure;
 mod onnxruntime;
 mod question;
 mod scan;
+mod slider;
 mod smollm2;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -27,6 +28,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("retrieval", index::run_retrieval),
     ("question", question::run),
     ("scan", scan::run),
+    ("slider", slider::run),
     ("smollm2", smollm2::run),
 ];
 
