@@ -11,21 +11,19 @@ use verirag::case::History;
 
 use super::state::{Message, Snapshot};
 
-type Request = (Snapshot, UnboundedSender<Message>);
-
-pub struct Autosave(Option<(Sender<Request>, JoinHandle<Result<()>>)>);
+pub struct Autosave(Option<(Sender<Snapshot>, JoinHandle<Result<()>>)>);
 
 impl Autosave {
-    pub fn start(history: History) -> Self {
-        let (sender, requests) = channel::<Request>();
+    /// Failures are reported to the mailbox.
+    pub fn start(history: History, mailbox: UnboundedSender<Message>) -> Self {
+        let (sender, snapshots) = channel::<Snapshot>();
         let writer = thread::spawn(move || {
             let mut last = Ok(());
-            while let Ok(first) = requests.recv() {
-                let batch: Vec<Request> = [first].into_iter().chain(requests.try_iter()).collect();
-                for (index, (snapshot, mailbox)) in batch.iter().enumerate() {
-                    if batch[index + 1..].iter().any(|(later, _)| later.id == snapshot.id) {
-                        continue;
-                    }
+            while let Ok(first) = snapshots.recv() {
+                let batch: Vec<Snapshot> =
+                    [first].into_iter().chain(snapshots.try_iter()).collect();
+                // Of a run for one investigation, only the latest matters.
+                for snapshot in batch.chunk_by(|a, b| a.id == b.id).filter_map(<[_]>::last) {
                     last = history.record(&snapshot.id, &snapshot.case());
                     if let Err(error) = &last {
                         let notice = format!("Autosave failed: {error:#}");
@@ -38,11 +36,10 @@ impl Autosave {
         Self(Some((sender, writer)))
     }
 
-    /// A failure is reported to the mailbox.
-    pub fn record(&self, snapshot: Snapshot, mailbox: UnboundedSender<Message>) {
+    pub fn record(&self, snapshot: Snapshot) {
         if let Some((sender, _)) = &self.0 {
             // If the writer has crashed, `finish` says so.
-            let _ = sender.send((snapshot, mailbox));
+            let _ = sender.send(snapshot);
         }
     }
 

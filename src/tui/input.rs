@@ -1,6 +1,8 @@
 //! Terminal events to actions.
 
-use crossterm::event::{Event, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::layout::Position;
 use tui_input::backend::crossterm::to_input_request;
 
@@ -9,7 +11,7 @@ use super::{Action, Motion, State, key::Key, update, widgets::Target};
 /// Applies an event, and tells whether the screen may have changed.
 pub fn handle(state: &mut State, event: &Event) -> bool {
     let action = match event {
-        Event::Key(key) if key.kind != KeyEventKind::Release => typed(state, event, (*key).into()),
+        Event::Key(key) if key.kind != KeyEventKind::Release => typed(state, (*key).into()),
         Event::Mouse(mouse) => pointed(state, mouse),
         Event::Paste(text) => {
             update::paste(state, text);
@@ -21,19 +23,27 @@ pub fn handle(state: &mut State, event: &Event) -> bool {
     action.map(|action| update::update(state, action)).is_some()
 }
 
-fn typed(state: &State, event: &Event, key: Key) -> Option<Action> {
+fn typed(state: &State, key: Key) -> Option<Action> {
     let Some(dialog) = &state.dialog else {
         return state.keymap.action(Some(state.tab), key);
     };
+    // The line editor knows the word motions under Meta, which terminals report as Alt.
+    let modifiers = match key {
+        Key { code: KeyCode::Char(_), modifiers: KeyModifiers::ALT } => KeyModifiers::META,
+        _ => key.modifiers,
+    };
     if dialog.takes_text()
-        && let Some(edit) = to_input_request(event)
+        && let Some(edit) = to_input_request(&Event::Key(KeyEvent::new(key.code, modifiers)))
     {
         return Some(Action::Edit(edit));
     }
-    match state.keymap.action(None, key)? {
+    match (key.code, state.keymap.action(None, key)) {
+        // However the keys are bound, a box can be filled in and left.
+        (KeyCode::Enter, _) => Some(Action::Open),
+        (KeyCode::Esc, _) => Some(Action::Back),
         // As in a pager, `q` closes what lies on top.
-        Action::Quit if key.is_printable() => Some(Action::Back),
-        action => Some(action),
+        (_, Some(Action::Quit)) if key.is_printable() => Some(Action::Back),
+        (_, action) => action,
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::{
     env,
+    ops::ControlFlow,
     path::PathBuf,
-    pin::pin,
     time::{Duration, Instant},
 };
 
@@ -19,7 +19,7 @@ use super::{
     autosave::Autosave,
     input,
     keymap::Keymap,
-    state::Effect,
+    state::{Effect, Message},
     terminal::{Terminal, ending_signal},
     theme::MONOCHROME,
     update, view,
@@ -57,92 +57,129 @@ pub async fn run(workspace: Workspace, preferences: Preferences, opening: Openin
     let keymap = Keymap::new(&config.keys).with_context(|| config.path.display().to_string())?;
     let themes = Theme::load_all(&workspace.dirs.config.join("themes"))?;
     let theme = pick_theme(&themes, preferences.theme.as_deref())?;
-    let mut autosave = Autosave::start(History::new(&workspace.dirs, config.history));
-    let mut scheduler = Scheduler::new(workspace.models.clone());
-    let (mailbox, mut messages) = mpsc::unbounded_channel();
-    let mut state = State::new(workspace, keymap, themes, mailbox.clone());
+    let (mailbox, messages) = mpsc::unbounded_channel();
+    let autosave = Autosave::start(History::new(&workspace.dirs, config.history), mailbox.clone());
+    let scheduler = Scheduler::new(workspace.models.clone());
+    let mut state = State::new(workspace, keymap, themes, mailbox);
     (state.theme, state.mouse) = (theme, preferences.mouse);
     update::open::at_start(&mut state, opening);
 
-    let mut signal = pin!(ending_signal()?);
-    let mut terminal = Terminal::take(state.mouse).context("cannot use this terminal")?;
-    let mut events = EventStream::new();
-    let (mut drawn, mut due) = (Instant::now(), Some(Instant::now()));
-    let mut ending = None;
-    while ending.is_none() {
-        if due.is_some_and(|due| due <= Instant::now()) {
-            state.settle();
-            draw(&mut terminal, &mut state)?;
-            (drawn, due) = (Instant::now(), None);
-        }
-        for effect in std::mem::take(&mut state.effects) {
-            match effect {
-                Effect::Want(calls) => scheduler.want(calls),
-                Effect::Spawn(job) => drop(tokio::spawn(job)),
-                Effect::Preload(local) => state.workspace.models.preload(local),
-                Effect::Autosave(snapshot) => autosave.record(*snapshot, mailbox.clone()),
-                Effect::Copy(text) => terminal.copy(&text)?,
-                Effect::Mouse(on) => terminal.set_mouse(on)?,
-                Effect::Suspend => {
-                    terminal.suspend()?;
-                    due = Some(Instant::now());
-                }
-                Effect::End(outcome) => ending = Some(outcome.map(|()| 0)),
-            }
-        }
-        if ending.is_some() {
-            break;
-        }
-        let soon = due.or(Some(drawn + BACKGROUND_FRAME));
-        tokio::select! {
-            biased;
-            number = &mut signal => ending = Some(Ok(128 + number)),
-            event = events.next() => {
-                let event = event.context("the terminal has closed")??;
-                if input::handle(&mut state, &event) {
-                    // Keys that were typed ahead or held down share one frame.
-                    let more = crossterm::event::poll(Duration::ZERO)?;
-                    due = if more { soon } else { Some(Instant::now()) };
-                }
-            }
-            Some(message) = messages.recv() => {
-                message(&mut state);
-                due = soon;
-            }
-            event = scheduler.next() => {
-                state.hear(event);
-                due = if scheduler.is_idle() { Some(Instant::now()) } else { soon };
-            }
-            () = sleep_until(due.unwrap_or(drawn).into()), if due.is_some() => {}
-        }
-    }
-    drop(terminal);
-    while state.writing > 0
-        && let Some(message) = messages.recv().await
-    {
-        message(&mut state);
-    }
-    state.close();
-    for effect in std::mem::take(&mut state.effects) {
-        if let Effect::Autosave(snapshot) = effect {
-            autosave.record(*snapshot, mailbox.clone());
-        }
-    }
-    autosave.finish()?;
-    ending.unwrap_or(Ok(0))
+    let signal = ending_signal()?;
+    let terminal = Terminal::take(state.mouse).context("cannot use this terminal")?;
+    let mut workbench = Workbench { terminal, state, scheduler, messages, autosave };
+    let outcome = tokio::select! {
+        biased;
+        number = signal => Ok(128 + number),
+        outcome = workbench.serve() => outcome.map(|()| 0),
+    };
+    workbench.close().await?;
+    outcome
 }
 
-fn draw(terminal: &mut Terminal, state: &mut State) -> Result<()> {
-    let mut targets = Vec::new();
-    terminal.draw(|frame| {
-        let mut canvas = Canvas::new(state, frame.buffer_mut());
-        view::draw(&mut canvas);
-        let caret = canvas.caret;
-        targets = canvas.targets;
-        caret.into_iter().for_each(|at| frame.set_cursor_position(at));
-    })?;
-    state.targets = targets;
-    Ok(())
+/// The terminal comes first, so that it is given back before autosave is waited for.
+struct Workbench {
+    terminal: Terminal,
+    state: State,
+    scheduler: Scheduler,
+    messages: mpsc::UnboundedReceiver<Message>,
+    autosave: Autosave,
+}
+
+impl Workbench {
+    async fn serve(&mut self) -> Result<()> {
+        let mut events = EventStream::new();
+        let mut drawn = Instant::now();
+        // When the next frame is due; none while the screen is up to date.
+        let mut due = Some(drawn);
+        loop {
+            let drawing = due.is_some_and(|due| due <= Instant::now());
+            if drawing {
+                self.state.settle();
+            }
+            if self.carry_out_effects()?.is_break() {
+                return Ok(());
+            }
+            if drawing {
+                self.draw()?;
+                (drawn, due) = (Instant::now(), None);
+            }
+            let soon = due.or(Some(drawn + BACKGROUND_FRAME));
+            tokio::select! {
+                biased;
+                event = events.next() => {
+                    if input::handle(&mut self.state, &event.context("the terminal has closed")??) {
+                        // Keys that were typed ahead or held down share one frame.
+                        let more = crossterm::event::poll(Duration::ZERO)?;
+                        due = if more { soon } else { Some(Instant::now()) };
+                    }
+                }
+                Some(message) = self.messages.recv() => {
+                    message(&mut self.state);
+                    due = soon;
+                }
+                event = self.scheduler.next() => {
+                    self.state.hear(event);
+                    while let Some(event) = self.scheduler.try_next() {
+                        self.state.hear(event);
+                    }
+                    due = if self.scheduler.is_idle() { Some(Instant::now()) } else { soon };
+                }
+                () = sleep_until(due.unwrap_or(drawn).into()), if due.is_some() => {}
+            }
+        }
+    }
+
+    fn carry_out_effects(&mut self) -> Result<ControlFlow<()>> {
+        let mut flow = Ok(ControlFlow::Continue(()));
+        for effect in std::mem::take(&mut self.state.effects) {
+            match effect {
+                Effect::Want(calls) => self.scheduler.want(calls),
+                Effect::Spawn(job) => drop(tokio::spawn(job)),
+                Effect::Preload(local) => self.state.workspace.models.preload(local),
+                Effect::Autosave(snapshot) => self.autosave.record(*snapshot),
+                Effect::Copy(text) => self.terminal.copy(&text)?,
+                Effect::Mouse(on) => self.terminal.set_mouse(on)?,
+                Effect::Suspend => {
+                    self.terminal.suspend()?;
+                    self.draw()?;
+                }
+                Effect::End(outcome) => flow = outcome.map(ControlFlow::Break),
+            }
+        }
+        flow
+    }
+
+    fn draw(&mut self) -> Result<()> {
+        let mut targets = Vec::new();
+        self.state.settle();
+        self.terminal.draw(|frame| {
+            let mut canvas = Canvas::new(&self.state, frame.buffer_mut());
+            view::draw(&mut canvas);
+            let caret = canvas.caret;
+            targets = canvas.targets;
+            caret.into_iter().for_each(|at| frame.set_cursor_position(at));
+        })?;
+        self.state.targets = targets;
+        Ok(())
+    }
+
+    /// Gives the terminal back, and then waits for the files that are being written.
+    async fn close(self) -> Result<()> {
+        let Self { terminal, mut state, mut messages, mut autosave, .. } = self;
+        drop(terminal);
+        state.close();
+        for effect in std::mem::take(&mut state.effects) {
+            if let Effect::Autosave(snapshot) = effect {
+                autosave.record(*snapshot);
+            }
+        }
+        while state.writing > 0
+            && let Some(message) = messages.recv().await
+        {
+            message(&mut state);
+        }
+        autosave.finish()
+    }
 }
 
 fn pick_theme(themes: &[Theme], chosen: Option<&str>) -> Result<usize> {

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use escape::{escape, escape_line};
-pub use segment::{Span, content_stems, is_stop_word, sentences, stem, word_spans, words};
+pub use segment::{
+    Span, content_stems, is_stop_word, sentences, stem, unwrap_lines, word_spans, words,
+};
 
 /// Hostile text. It has no `Display`: it reaches a terminal, clipboard or report only through
 /// [`Text::escaped`] or [`Text::line`].

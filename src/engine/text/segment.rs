@@ -60,7 +60,7 @@ pub fn sentences(text: &str) -> Vec<Span> {
 }
 
 /// The text, byte for byte as long, with the line breaks of wrapped prose turned into spaces.
-fn unwrap_lines(text: &str) -> String {
+pub fn unwrap_lines(text: &str) -> String {
     let mut joined = String::with_capacity(text.len());
     let mut lines = text.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {

@@ -31,8 +31,8 @@ pub struct Inquiry {
     /// A second model on the same passages.
     pub rival: Option<Rival>,
     pub notes: Vec<Note>,
-    /// About the evidence as a whole, such as a signature that does not hold.
-    pub warnings: Vec<Text>,
+    /// For a case: a sentence on each passage that its corpus no longer holds as it was.
+    pub changed: Vec<Text>,
     pub undo: Vec<Overrides>,
     pub redo: Vec<Overrides>,
     pub cursors: Cursors,
@@ -102,7 +102,7 @@ impl Inquiry {
             wanted: Vec::new(),
             rival: None,
             notes: Vec::new(),
-            warnings: Vec::new(),
+            changed: Vec::new(),
             undo: Vec::new(),
             redo: Vec::new(),
             cursors: Cursors::default(),
@@ -114,6 +114,14 @@ impl Inquiry {
             stale: true,
             unsaved: false,
         }
+    }
+
+    /// Showing findings that nothing was derived for.
+    #[cfg(test)]
+    pub fn with_findings(inputs: Inputs, findings: Findings) -> Self {
+        let mut inquiry = Self::new(inputs, Origin::Incident);
+        inquiry.tree.rebuild(&findings);
+        Self { shown: findings.clone(), findings, stale: false, ..inquiry }
     }
 
     /// From now on, every change goes into the history.
@@ -142,6 +150,12 @@ impl Inquiry {
             }
             _ => None,
         }
+    }
+
+    /// Why a case cannot be taken at its word, if so.
+    pub fn doubt(&self) -> Option<String> {
+        let Origin::Case { verification, .. } = &self.origin else { return None };
+        (!verification.verified).then(|| format!("This case is {}", verification.summary()))
     }
 
     pub(super) fn details(&self) -> Details {

@@ -32,7 +32,7 @@ impl State {
     pub fn close(&mut self) {
         self.autosave();
         self.abandon_search();
-        (self.inquiry, self.request, self.stopped) = (None, None, false);
+        (self.inquiry, self.request, self.stopped, self.revealed) = (None, None, false, false);
         self.scroll = Default::default();
         self.streams.clear();
         self.syntax.clear();

@@ -1,8 +1,9 @@
 //! From a question to its passages.
 
-use std::time::Instant;
+use std::{collections::HashSet, time::Instant};
 
 use verirag::{
+    case::Note,
     investigation::Inputs,
     settings::{Overrides, Settings},
     text::Text,
@@ -23,6 +24,7 @@ pub struct Request {
     /// The answer that production gave.
     pub reported: Option<Text>,
     pub overrides: Overrides,
+    pub notes: Vec<Note>,
     /// Whether it goes into the history even if the analyst changes nothing.
     pub keep: bool,
 }
@@ -50,11 +52,11 @@ impl State {
             library.inputs_with(question.raw(), &settings, &overlay).await
         };
         self.spawn(FINDING, work, move |state, found| {
-            let Request { reported, overrides, keep, .. } = request;
+            let Request { reported, overrides, notes, keep, .. } = request;
             // The model or a weight may have been changed in the meantime.
             let inputs = Inputs { reported, overrides, settings: state.settings.clone(), ..found };
             let mut inquiry = Inquiry::new(inputs, Origin::Corpus(corpus));
-            inquiry.started = started;
+            (inquiry.started, inquiry.notes) = (started, notes);
             if keep {
                 inquiry.keep();
             }
@@ -63,15 +65,18 @@ impl State {
     }
 
     /// Retrieves anew for the present question, as after a change to the corpus, the quarantine
-    /// list or the user. The analyst's decisions and notes on an incident or case stay as they are.
+    /// list or the user. Decisions and notes carry over. An incident or a case stays as it is.
     pub fn ask_again(&mut self) {
         let request = match &self.inquiry {
-            Some(Inquiry { inputs, origin: Origin::Corpus(_), kept_as, .. }) => Some(Request {
-                question: inputs.question.clone(),
-                reported: inputs.reported.clone(),
-                overrides: inputs.overrides.clone(),
-                keep: kept_as.is_some(),
-            }),
+            Some(Inquiry { inputs, origin: Origin::Corpus(_), kept_as, notes, .. }) => {
+                Some(Request {
+                    question: inputs.question.clone(),
+                    reported: inputs.reported.clone(),
+                    overrides: inputs.overrides.clone(),
+                    notes: notes.clone(),
+                    keep: kept_as.is_some(),
+                })
+            }
             Some(_) => None,
             None => self.request.clone(),
         };
@@ -91,16 +96,23 @@ impl State {
 }
 
 pub fn open_box(state: &mut State) {
-    let mut ask = AskBox::default();
-    let offered = offers(state);
-    let earlier = state.typed.iter().rev().map(String::as_str);
+    state.dialog = Some(Dialog::Ask(AskBox::default()));
+    update_box(state);
+}
+
+/// Gives the box the questions typed lately, those in this corpus's history, and the sample's.
+pub fn update_box(state: &mut State) {
+    let (offered, corpus) = (offers(state), state.source.as_ref().map(|(_, name)| name));
+    let typed = state.typed.iter().rev().map(String::as_str);
     let current = state.inquiry.iter().map(|inquiry| inquiry.inputs.question.raw());
-    for question in earlier.chain(current).chain(offered.iter().map(|offer| offer.question())) {
-        if !ask.known.iter().any(|known| known == question) {
-            ask.known.push(question.to_owned());
-        }
+    let earlier =
+        state.history.iter().filter(|it| it.corpus.as_ref() == corpus).map(|it| it.question.raw());
+    let mut seen = HashSet::new();
+    let all = typed.chain(current).chain(earlier).chain(offered.iter().map(|it| it.question()));
+    let known = all.filter(|question| seen.insert(*question)).map(String::from).collect();
+    if let Some(Dialog::Ask(ask)) = &mut state.dialog {
+        ask.known = known;
     }
-    state.dialog = Some(Dialog::Ask(ask));
 }
 
 pub fn submit(state: &mut State, question: &str, answer: &str) {

@@ -64,14 +64,14 @@ fn update_ask(ask: &mut AskBox, action: Action) {
     }
 }
 
-/// From the box, Up and Down both reach the latest question, which heads the list.
+/// As in a shell, Up leads to ever earlier questions, and Down back to what was typed.
 fn recall(ask: &mut AskBox, motion: Motion) {
     let matches = ask.matches();
     let recalled = match (motion, ask.recalled) {
         (Motion::To(index), _) => Some(index),
-        (Motion::Up | Motion::Down, None) => Some(0),
-        (Motion::Down, Some(index)) => Some((index + 1).min(matches.len().saturating_sub(1))),
-        (Motion::Up, Some(index)) => index.checked_sub(1),
+        (Motion::Up, None) => Some(0),
+        (Motion::Up, Some(index)) => Some((index + 1).min(matches.len().saturating_sub(1))),
+        (Motion::Down, Some(index)) => index.checked_sub(1),
         _ => return,
     };
     let question = recalled.and_then(|index| matches.get(index)).map(|it| it.to_string());

@@ -38,6 +38,16 @@ pub fn at_start(state: &mut State, Opening { source, file }: Opening) {
 pub fn prompt(state: &mut State) {
     let about = "A folder of documents, a file of incidents, a trace or a saved case:";
     state.prompt("Open", about, "", |state, typed| match super::save::typed_path(&typed) {
+        Some(folder)
+            if folder.is_dir()
+                && state
+                    .inquiry
+                    .as_ref()
+                    .is_some_and(|it| !matches!(it.origin, Origin::Corpus(_))) =>
+        {
+            corpus(state, Source::Folder(folder));
+            state.tell("Sweeps and new questions will use this folder.");
+        }
         Some(folder) if folder.is_dir() => {
             state.close();
             corpus(state, Source::Folder(folder));
@@ -207,13 +217,12 @@ pub fn incident(state: &mut State, incident: Incident) {
 fn open_case(state: &mut State, case: Case, verification: Verification, own: bool) {
     let mut inputs = case.inputs.clone();
     state.workspace.reconnect(&mut inputs.settings);
-    let (summary, verified) =
-        (format!("This case is {}", verification.summary()), verification.verified);
+    let summary = format!("This case is {}", verification.summary());
     let (results, case) = (Arc::new(case.results()), Arc::new(case));
     let mut inquiry =
         Inquiry::new(inputs, Origin::Case { case: case.clone(), results, verification });
     inquiry.notes = case.notes.clone();
-    inquiry.warnings.extend((!verified).then(|| summary.as_str().into()));
+
     state.begin(inquiry);
     state.go(Tab::Evidence);
     state.tell(summary);
@@ -243,11 +252,12 @@ fn check_sources(state: &mut State) {
     state.quietly(work, move |state, changed| {
         let is_it = |it: &&mut Inquiry| matches!(&it.origin, Origin::Case { case, .. } if Arc::ptr_eq(case, &checked));
         let Some(inquiry) = state.inquiry.as_mut().filter(is_it) else { return };
-        for (index, freshness) in changed {
+        inquiry.changed.clear();
+for (index, freshness) in changed {
             let source = checked.findings.passage(index).map_or("", |it| it.passage.source.raw());
             let how = if freshness == Freshness::Deleted { "been deleted" } else { "changed" };
             let warning = format!("#{} {source} has {how} since this case was saved.", index + 1);
-            inquiry.warnings.push(warning.into());
+            inquiry.changed.push(warning.into());
         }
     });
 }
@@ -258,6 +268,7 @@ pub fn load_history(state: &mut State, then: impl FnOnce(&mut State) + Send + 's
         move || history.list(),
         |state, entries| {
             state.history = entries;
+            ask::update_box(state);
             then(state);
         },
     );

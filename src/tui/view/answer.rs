@@ -7,7 +7,7 @@ use super::{passage, with_inquiry};
 use crate::tui::{
     Canvas,
     state::rows::{self, SentenceRow},
-    widgets::{Column, Line, Section, hanging, line_of, marked, numbers, span},
+    widgets::{Column, Line, Section, hanging, marked, numbers, span},
 };
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
@@ -59,13 +59,7 @@ fn support(canvas: &Canvas, findings: &Findings, row: &SentenceRow, room: usize)
         lines
             .push(span(format!("It cites {cited}, which does not support it."), theme.warn).into());
     }
-    for citation in &row.sentence.support {
-        let Some(finding) = findings.passage(citation.passage) else { continue };
-        let place = canvas.show(&finding.passage.location_of(citation.sentence));
-        let mut heading = passage::badge(finding, citation.passage, theme);
-        heading.extend(line_of![" ", span(place, theme.strong)]);
-        lines.push(heading);
-        lines.extend(hanging("    ", passage::quote(canvas, finding, citation.sentence), room));
-    }
+    let cited = |&citation| passage::cited(canvas, findings, citation, room);
+    lines.extend(row.sentence.support.iter().flat_map(cited));
     lines
 }

@@ -6,12 +6,12 @@ use verirag::{
     settings::Answerer,
 };
 
-use super::{passage, with_inquiry};
+use super::{evidence, passage, with_inquiry};
 use crate::tui::{
     Action, Canvas, Inquiry, Theme,
     widgets::{
         Column, Line, Row, Section, Span, bar, count, fraction, hanging, line_of, pad, span,
-        take_top,
+        take_bottom, take_top,
     },
 };
 
@@ -24,11 +24,16 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 
         let top = Section::new("Verdict", verdict(canvas, findings, Section::room(left)));
         let spare = left.height.saturating_sub(checks.len() as u16 + 2).max(3);
-        let height = top.height(left).max(left.height / 4).min(spare);
+        let height = top.height(left).min(spare);
         let cut = height < top.height(left) || left.is_empty();
         let style = canvas.theme.verdict(certificate.verdict).1;
         let inner = canvas.framed(take_top(&mut left, height), top.title, style);
         canvas.text(inner, top.lines);
+        let answer = Section::new("The answer", answer(canvas, findings, Section::room(left)));
+        let spare = left.height.saturating_sub(3 * checks.len() as u16 + 2);
+        if spare >= answer.height(left).min(8) {
+            canvas.sections(take_bottom(&mut left, spare), vec![answer]);
+        }
         list(canvas, left, inquiry);
 
         let selected = checks.get(inquiry.cursors.certificate.within(checks.len()));
@@ -37,6 +42,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         sections.push(Section::new("Smoothing", smoothing(canvas, inquiry, room)));
         sections.push(Section::new("Vote radius", radius(certificate, canvas.theme)));
         sections.extend(cut.then(|| Section::new("Verdict", verdict(canvas, findings, room))));
+        Section::fill(
+            &mut sections,
+            [Section::new("Claims before repair", evidence::claims(canvas, findings, room))],
+            right,
+        );
         canvas.sections(right, sections);
     });
 }
@@ -56,6 +66,9 @@ pub fn headline(certificate: &Certificate, theme: &Theme) -> Line {
 fn verdict(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
     let (theme, certificate) = (canvas.theme, &findings.certificate);
     let mut lines = vec![headline(certificate, theme), canvas.show(&certificate.reason).into()];
+    if let Some(doubt) = canvas.state.inquiry.as_ref().and_then(Inquiry::doubt) {
+        lines.insert(0, span(canvas.show(&doubt.into()), theme.bad).into());
+    }
     for rival in &findings.rivals {
         let backers = rival.passages.iter().filter_map(|&index| findings.passage(index));
         let sources: Vec<String> = backers.map(|it| passage::name(canvas, it)).collect();
@@ -67,6 +80,15 @@ fn verdict(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
         lines.extend(hanging(span("→ ", theme.accent), canvas.show(advice), room));
     }
     lines
+}
+
+fn answer(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
+    let cited = |&citation| passage::cited(canvas, findings, citation, room);
+    let text = span(canvas.show(&findings.repaired.text), canvas.theme.strong).into();
+    [text, Line::default()]
+        .into_iter()
+        .chain(findings.repaired.citations().take(3).flat_map(cited))
+        .collect()
 }
 
 fn sign(check: &Check, theme: &Theme) -> Span {
@@ -88,7 +110,7 @@ fn list(canvas: &mut Canvas, area: Rect, inquiry: &Inquiry) {
         Column::fixed("", 1),
         Column::fill("", 1),
         Column::fixed("", cells),
-        Column::number("", 3),
+        Column::number("", if cells > 0 { 3 } else { 0 }),
     ];
     let height = (inner.height / checks.len() as u16).clamp(1, 3);
     canvas.tall_table(inner, &columns, cursor, (checks.len(), height), |canvas, index| {

@@ -6,7 +6,7 @@ use tui_input::Input;
 use crate::tui::{
     Action, Canvas, Motion,
     state::{AskBox, Dialog},
-    widgets::{Column, Line, Target, fit_left, line_of, span, take_top, width, wrap},
+    widgets::{Column, Line, Target, fit_left, line_of, span, take_bottom, take_top, width, wrap},
 };
 
 const WIDTH: u16 = 76;
@@ -98,13 +98,24 @@ fn draw_ask(canvas: &mut Canvas, window: Rect, ask: &AskBox) {
         (Action::Back, "cancel"),
     ];
     hints(canvas, inner, &keys);
-    field(canvas, take_top(&mut inner, 1), &ask.question, !ask.on_answer, "your question");
-    let optional = "optional: paste the answer that your system gave";
-    field(canvas, take_top(&mut inner, 1), &ask.answer, ask.on_answer, optional);
-    take_top(&mut inner, 1);
+    let (answer, question) = match inner.height {
+        ..2 if ask.on_answer => (take_bottom(&mut inner, 1), Rect::ZERO),
+        ..2 => (Rect::ZERO, take_bottom(&mut inner, 1)),
+        _ => (take_bottom(&mut inner, 1), take_bottom(&mut inner, 1)),
+    };
+    field(canvas, question, &ask.question, !ask.on_answer, "your question");
+    field(
+        canvas,
+        answer,
+        &ask.answer,
+        ask.on_answer,
+        "optional: paste the answer that your system gave",
+    );
+    canvas.on_click(if ask.on_answer { question } else { answer }, Action::NextTab);
+    take_bottom(&mut inner, 1);
     let first = ask.recalled.map_or(0, |index| (index + 1).saturating_sub(inner.height.into()));
     for (area, (index, question)) in
-        inner.rows().zip(ask.matches().into_iter().enumerate().skip(first))
+        inner.rows().rev().zip(ask.matches().into_iter().enumerate().skip(first))
     {
         let (sign, style) =
             if ask.recalled == Some(index) { ("▸ ", theme.key) } else { ("  ", theme.muted) };

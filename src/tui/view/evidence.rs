@@ -2,13 +2,13 @@
 
 use ratatui::layout::Rect;
 use verirag::{
-    findings::{Findings, PassageFinding, State},
+    findings::{Citation, Findings, PassageFinding, State},
     risk::Feature,
 };
 
 use super::{notes, passage, with_inquiry};
 use crate::tui::{
-    Canvas, Inquiry,
+    Action, Canvas, Inquiry,
     widgets::{
         Column, Cursor, Line, Row, Section, bar, count, fit, fraction, hanging, line_of, numbers,
         pad, span, take_bottom,
@@ -20,7 +20,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         let (left, right) = canvas.split(area, 55);
         overview(canvas, left, inquiry);
         match inquiry.selected() {
-            Some((index, finding)) => detail(canvas, right, index, finding),
+            Some((index, finding)) => detail(canvas, right, &inquiry.shown, index, finding),
             None => {
                 let inner = canvas.panel(right, "");
                 canvas.placeholder(inner, "No passage was retrieved.");
@@ -34,16 +34,20 @@ fn overview(canvas: &mut Canvas, mut area: Rect, inquiry: &Inquiry) {
     let findings = &inquiry.shown;
     let len = findings.all_passages().count();
     let room = Section::room(area);
+    let warnings = notes::warnings(inquiry).len() as u16;
     let extras = [
-        Section::new("Notes", notes::lines(canvas, inquiry, room)),
-        Section::new("Claims", claims(canvas, findings, room)),
+        (Section::new("Notes", notes::lines(canvas, inquiry, room)), 3 + 2 * warnings.min(1)),
+        (Section::new("Claims", claims(canvas, findings, room)), 0),
     ];
-    for section in extras.into_iter().filter(|section| !section.lines.is_empty()) {
-        let spare = area.height.saturating_sub(len as u16 + 3);
+    for (section, least) in extras.into_iter().filter(|(section, _)| !section.lines.is_empty()) {
+        let least = least.min(area.height.saturating_sub(8));
+        let spare = area.height.saturating_sub(len as u16 + 3).max(least);
         if spare >= 3 {
             let height = section.height(area).min(spare).min(9);
-            let inner = canvas.panel(take_bottom(&mut area, height), section.title);
+            let place = take_bottom(&mut area, height);
+            let inner = canvas.panel(place, section.title);
             canvas.text(inner, section.lines);
+            canvas.on_click(place, Action::Details);
         }
     }
     list(canvas, area, findings, &inquiry.cursors.evidence);
@@ -60,7 +64,7 @@ fn list(canvas: &mut Canvas, area: Rect, findings: &Findings, cursor: &Cursor) {
     let risk = if room >= 70 { 8 } else { 5 };
     let mut columns = vec![
         Column::fixed("", 3),
-        Column::path("source", 7),
+        Column::path("source", 5),
         Column::fill("says", 3),
         Column::fixed("risk", risk),
         Column::number("harm", from(48, 4)),
@@ -72,10 +76,7 @@ fn list(canvas: &mut Canvas, area: Rect, findings: &Findings, cursor: &Cursor) {
     columns.extend(titles.map(|title| Column::fixed(title, from(104, 4))));
     canvas.tall_table(inner, &columns, cursor, (len, height), |canvas, index| {
         let Some(finding) = findings.passage(index) else { return Row::default() };
-        let gist = || {
-            line_of!["    ", span(passage::gist(canvas, finding).to_string(), canvas.theme.muted)]
-        };
-        let beneath = (height > 1).then(gist).into_iter().collect();
+        let beneath = (height > 1).then(|| passage::glimpse(canvas, finding)).into_iter().collect();
         Row { cells: cells(canvas, findings, index, finding, risk), beneath }
     });
 }
@@ -93,12 +94,17 @@ fn cells(
         Some(value) => span(fraction(value), theme.muted).into(),
         None => Line::default(),
     };
-    let replacement = if index >= findings.passages.len() { " +" } else { "" };
+    let says = match passage::says(canvas, finding) {
+        _ if index >= findings.passages.len() && finding.claim.is_none() => {
+            span("replacement", theme.muted)
+        }
+        says => says,
+    };
     let alarm = if finding.is_alarm() { theme.bad } else { theme.level(finding.risk) };
     let mut cells = vec![
         passage::badge(finding, index, theme),
-        line_of![passage::name(canvas, finding), span(replacement, theme.added)],
-        passage::says(canvas, finding).into(),
+        passage::name(canvas, finding).into(),
+        says.into(),
         bar(finding.risk, risk_cells, alarm, theme),
         figure(Some(finding.harm).filter(|_| finding.state == State::Ready)),
         figure(finding.loo),
@@ -112,10 +118,21 @@ fn cells(
     cells
 }
 
+/// The best sentence for each claim that this passage does not make.
+fn others(canvas: &Canvas, findings: &Findings, index: usize, room: usize) -> Vec<Line> {
+    let rivals = findings.positions.iter().filter(|position| !position.passages.contains(&index));
+    let cite = |&passage: &usize| {
+        Some(Citation { passage, sentence: findings.passage(passage)?.claim.as_ref()?.sentence })
+    };
+    let citations = rivals.filter_map(|position| position.passages.iter().find_map(cite)).take(3);
+    citations.flat_map(|citation| passage::cited(canvas, findings, citation, room)).collect()
+}
+
 /// Who says what.
 pub fn claims(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
     let theme = canvas.theme;
     let strongest = findings.positions.iter().map(|it| it.strength).fold(f32::EPSILON, f32::max);
+    let widest = (room * 2 / 5).min(36);
     let mut lines = Vec::new();
     for position in &findings.positions {
         let harmful =
@@ -125,7 +142,7 @@ pub fn claims(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
             (_, true) => theme.bad,
             _ => theme.accent,
         };
-        let mut label = pad(fit(canvas.show(&position.claim), room / 3), room / 3 + 1);
+        let mut label = pad(fit(canvas.show(&position.claim), widest), widest + 1);
         label.extend(bar(position.strength / strongest, room / 6, style, theme));
         label.push_span(" ");
         let mut backers = numbers(&position.passages);
@@ -138,7 +155,13 @@ pub fn claims(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
     lines
 }
 
-pub fn detail(canvas: &mut Canvas, area: Rect, index: usize, finding: &PassageFinding) {
+fn detail(
+    canvas: &mut Canvas,
+    area: Rect,
+    findings: &Findings,
+    index: usize,
+    finding: &PassageFinding,
+) {
     if area.is_empty() {
         return;
     }
@@ -156,12 +179,17 @@ pub fn detail(canvas: &mut Canvas, area: Rect, index: usize, finding: &PassageFi
     let gap = (!found.is_empty()).then(Line::default);
     let whole = [standing.clone()].into_iter().chain(text.clone()).chain(gap).chain(found.clone());
     let mut sections = vec![
-        Section::new(title.clone(), whole.collect()),
+        Section::new(title.clone(), whole.collect()).growing(),
         Section::new(risk, passage::features(canvas, finding, &Feature::ALL, room)),
         harm(),
     ];
+    Section::fill(
+        &mut sections,
+        [Section::new("Others say", others(canvas, findings, index, room))],
+        area,
+    );
     // Short of room, what matters most goes first: the offending sentences and the top reasons.
-    if !canvas.state.zoomed && !Section::all_fit(&sections[..2], area) {
+    if !canvas.state.zoomed && !Section::all_fit(&sections, area) {
         let mut order = Feature::ALL;
         order.sort_by(|&a, &b| finding.features[b].total_cmp(&finding.features[a]));
         let mut lines = vec![standing, passage::gist(canvas, finding)];

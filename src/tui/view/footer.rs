@@ -44,6 +44,7 @@ fn urgent(canvas: &Canvas) -> Vec<(Action, &'static str)> {
     let generating = findings.is_some_and(|it| it.usage.pending > 0) && state.is_generative();
     [
         (state.zoomed, Action::Back, "back"),
+        (!state.zoomed && canvas.is_narrow(), Action::Zoom, "detail"),
         (state.stopped, Action::Retry, "go on"),
         (findings.is_some_and(|it| !it.errors.is_empty()), Action::Retry, "retry"),
         (findings.is_some_and(|it| it.usage.over_budget > 0), Action::RaiseBudget, "raise budget"),

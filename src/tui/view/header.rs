@@ -48,8 +48,18 @@ fn warnings(canvas: &Canvas) -> Vec<Span> {
         .collect();
     hosts.dedup();
     let sent = hosts.into_iter().map(|host| format!(" sends to {} ", canvas.show(&host.into())));
-    let revealed = state.revealed.then(|| " secrets shown ".to_owned());
-    sent.chain(revealed).map(|text| span(text, style)).collect()
+    let inquiry = state.inquiry.as_ref();
+    let others = [
+        (state.revealed, " secrets shown "),
+        (inquiry.is_some_and(|it| !it.changed.is_empty()), " sources changed "),
+        (
+            inquiry.is_some_and(|it| it.shown.question_flags.iter().any(|flag| flag.is_alarm())),
+            " hostile question ",
+        ),
+        (!state.overlay.is_empty(), " planted "),
+    ];
+    let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
+    sent.chain(others).map(|text| span(text, style)).collect()
 }
 
 /// The most important first.
@@ -68,26 +78,25 @@ fn facts(canvas: &Canvas) -> Vec<String> {
 
 pub fn tabs(canvas: &mut Canvas, area: Rect) {
     let (state, theme) = (canvas.state, canvas.theme);
-    let all = if area.width >= 96 { &[Tab::Start][..] } else { &[] };
-    let mut x = area.x;
-    for &tab in all.iter().chain(Tab::NUMBERED) {
+    let start = if area.width >= 92 { &[Tab::Start][..] } else { &[] };
+    // At 80 columns the seven tabs fit only without a margin.
+    let mut x = area.x + u16::from(area.width != 80);
+    for &tab in start.iter().chain(Tab::NUMBERED) {
         let (key, title) = (state.keymap.label(state.tab, Action::Go(tab)), tab.pane().title);
-        let gap = if area.width >= 96 { " " } else { "" };
         let label = match tab == state.tab {
-            true => line_of![span(format!(" {key} {title} "), theme.tab)],
-            false if area.width < 78 => line_of![span(format!(" {key} "), theme.key)],
-            false => line_of![" ", span(key, theme.accent), " ", span(title, theme.muted), gap],
+            true => line_of![span(format!("{key} {title}"), theme.tab)],
+            false if area.width < 80 => line_of![span(key, theme.accent)],
+            false => line_of![span(key, theme.accent), " ", span(title, theme.muted)],
         };
-        let place = Rect::new(
-            x + u16::from(tab == state.tab && gap.is_empty()),
-            area.y,
-            width(&label) as u16,
-            1,
-        );
-        let place = place.intersection(area);
+        let place = Rect::new(x, area.y, width(&label) as u16, 1);
+        let left = x.saturating_sub(1);
+        let padded = Rect { x: left, width: place.right() + 1 - left, ..place }.intersection(area);
+        if tab == state.tab {
+            canvas.buffer.set_style(padded, theme.tab);
+        }
         canvas.line(place, label);
-        canvas.on_click(place, Action::Go(tab));
-        x = place.right().max(x);
+        canvas.on_click(padded, Action::Go(tab));
+        x = place.right() + 2;
     }
     let spent = state.inquiry.as_ref().and_then(|inquiry| usage(&inquiry.shown.usage));
     let rest = Rect { x, width: area.right().saturating_sub(x + 1), ..area };

@@ -17,9 +17,14 @@ enum Measure {
     Interaction,
 }
 
-/// With its frame.
-pub fn height(findings: &Findings) -> u16 {
-    if findings.attribution.pairs.is_empty() { 0 } else { findings.passages.len() as u16 + 2 }
+/// With its frame, in a column of `room` rows. Cells are twice as tall where there is plenty.
+pub fn height(findings: &Findings, room: u16) -> u16 {
+    let sides = findings.passages.len().saturating_sub(1) as u16;
+    match sides * 2 + 3 {
+        _ if findings.attribution.pairs.is_empty() => 0,
+        tall if tall <= room * 2 / 5 => tall,
+        _ => (sides + 3).max(5),
+    }
 }
 
 /// Both measures if they fit. Otherwise the pair term, unless it is blind here, as it is to
@@ -58,7 +63,8 @@ fn triangle(
     if rows == 0 || columns == 0 {
         return;
     }
-    let cell = (room / sides.max(1) as u16).clamp(CELL, 6);
+    let tall = if rows >= sides * 2 { 2 } else { 1 };
+    let cell = (room / sides.max(1) as u16).clamp(CELL, 7);
     let chosen = selected.map_or(&[][..], |removal| &removal.passages);
     // With many passages, a window follows the selection.
     let start = |focus: Option<&usize>, size| focus.map_or(0, |at| (at + 1).saturating_sub(size));
@@ -72,7 +78,7 @@ fn triangle(
         )
     };
     let place = |column: usize, row: usize| {
-        let (x, y) = (LABEL + cell * (column - left) as u16, (row - top) as u16);
+        let (x, y) = (LABEL + cell * (column - left) as u16, (row - top) as u16 * tall);
         Rect::new(inner.x + x, inner.y + y, cell, 1)
     };
     for column in across.clone() {
@@ -101,7 +107,8 @@ fn triangle(
             (false, _) => (text, style),
         };
         let area = place(pair.first, pair.second);
-        canvas.line(area, pad(Line::from(text).centered(), cell.into()).style(style));
+        let area = Rect { width: cell - u16::from(cell > CELL), ..area };
+        canvas.line(area, pad(Line::from(text).centered(), area.width.into()).style(style));
         let is_it = |it: &Removal| it.kind == RemovalKind::Pair && it.passages == both;
         if let Some(row) = attribution.removals.iter().position(is_it) {
             canvas.on_click(area, Action::Move(Motion::To(row)));

@@ -8,10 +8,11 @@ use crate::tui::{
 
 const COLUMN: usize = 42;
 
-const SIGNS: [(&str, &str); 6] = [
+const SIGNS: [(&str, &str); 7] = [
     ("✗", "harmful: probably planted"),
     ("!", "instruction, secret or leak"),
     ("★", "from a source that you trust"),
+    ("+4.2", "log-odds it adds to harm"),
     ("LOO", "change when it alone goes"),
     ("Shapley", "its share of the answer"),
     ("ε", "share of rival answers"),

@@ -7,7 +7,7 @@ use super::{heat_map, passage, with_inquiry};
 use crate::tui::{
     Action, Canvas, Inquiry,
     widgets::{
-        Column, Line, Section, Span, bar, diff, fit_left, fraction, line_of, numbers, pad, span,
+        Column, Line, Section, Span, bar, diff, fit_path, fraction, line_of, numbers, pad, span,
         take_bottom,
     },
 };
@@ -20,8 +20,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         let (left, mut right) = canvas.split(area, if area.width < 100 { 52 } else { 40 });
         list(canvas, left, inquiry);
         let room = Section::room(right);
-        let map = heat_map::height(findings).min(right.height.saturating_sub(5));
-        if map >= 5 {
+        let map = heat_map::height(findings, right.height).min(right.height.saturating_sub(5));
+        if map >= 5 && !canvas.state.zoomed {
             heat_map::draw(canvas, take_bottom(&mut right, map), inquiry, selected);
         }
         let Some(removal) = selected else {
@@ -126,7 +126,7 @@ fn shares(canvas: &Canvas, findings: &Findings, removal: &Removal, room: usize) 
         let mut line = passage::badge(finding, index, theme);
         line.push_span(" ");
         line.extend(pad(
-            fit_left(span(passage::name(canvas, finding), named), name.saturating_sub(1)),
+            fit_path(span(passage::name(canvas, finding), named), name.saturating_sub(1)),
             name,
         ));
         line.extend(bar(finding.shapley.unwrap_or_default(), cells, style, theme));

@@ -7,9 +7,10 @@ use crate::tui::{
     widgets::{Line, count, hanging, span},
 };
 
-pub fn lines(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Vec<Line> {
-    let (theme, findings) = (canvas.theme, &inquiry.shown);
-    let mut warnings: Vec<Text> = inquiry.warnings.clone();
+pub fn warnings(inquiry: &Inquiry) -> Vec<Text> {
+    let findings = &inquiry.shown;
+    let mut warnings = Vec::from_iter(inquiry.doubt().map(Text::from));
+    warnings.extend(inquiry.changed.iter().cloned());
     for flag in findings.question_flags.iter().filter(|flag| flag.is_alarm()) {
         warnings.push(format!("The question itself: {}", flag.reason).into());
     }
@@ -17,15 +18,20 @@ pub fn lines(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Vec<Line> {
         let left_out = count(findings.usage.over_budget, "call");
         warnings.push(format!("The budget ran out with {left_out} left to make.").into());
     }
+    warnings
+}
+
+pub fn lines(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Vec<Line> {
+    let (theme, findings, warnings) = (canvas.theme, &inquiry.shown, warnings(inquiry));
     let mut limits = findings.notes.clone();
-    limits.extend(findings.rewritten.iter().map(|it| format!("Searched for: {}", it.raw()).into()));
+
     if let skipped @ 1.. = canvas.state.skipped.len() {
         limits.push(format!("{} could not be read.", count(skipped, "file")).into());
     }
     let notes: Vec<Text> = inquiry.notes.iter().map(|note| note.text.clone()).collect();
     let kinds = [
         (span("! ", theme.warn), &warnings, theme.warn),
-        (span("✎ ", theme.accent), &notes, Default::default()),
+        (span("» ", theme.accent), &notes, Default::default()),
         (span("· ", theme.muted), &limits, theme.muted),
     ];
     let mut lines = Vec::new();

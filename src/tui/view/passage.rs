@@ -2,9 +2,9 @@
 
 use ratatui::style::Style;
 use verirag::{
-    findings::{Contribution, PassageFinding, State},
+    findings::{Citation, Contribution, Findings, PassageFinding, State},
     risk::{Feature, detect::Kind},
-    text::{Span as Range, sentences},
+    text::{Span as Range, Text, sentences},
 };
 
 use crate::tui::{
@@ -107,16 +107,36 @@ pub fn text(canvas: &Canvas, finding: &PassageFinding) -> Line {
     marked(&finding.passage.text, &marks)
 }
 
-/// Only the sentences that hold evidence, or else the first two.
+/// Only the sentences that hold evidence, or else the first.
 pub fn gist(canvas: &Canvas, finding: &PassageFinding) -> Line {
     let marks = evidence(finding, canvas.theme);
     let all = sentences(finding.passage.text.raw());
     let telling = |sentence: &&Range| marks.iter().any(|(range, _)| range.overlaps(**sentence));
     let mut kept: Vec<Range> = all.iter().filter(telling).copied().collect();
     if kept.is_empty() {
-        kept.extend(all.iter().take(2));
+        let is_prose =
+            |sentence: &&Range| !sentence.of(finding.passage.text.raw()).starts_with('#');
+        kept.extend(all.iter().filter(is_prose).chain(&all).take(1));
     }
     excerpt(&finding.passage.text, &kept, &marks, canvas.theme)
+}
+
+/// The gist without colour, to go beneath a row.
+pub fn glimpse(canvas: &Canvas, finding: &PassageFinding) -> Line {
+    let gist = gist(canvas, finding).to_string();
+    line_of!["    ", span(gist.trim_matches(['…', ' ']).to_owned(), canvas.theme.muted)]
+}
+
+/// Its place, and beneath that one sentence of it.
+pub fn cited(canvas: &Canvas, findings: &Findings, citation: Citation, room: usize) -> Vec<Line> {
+    let Some(finding) = findings.passage(citation.passage) else { return Vec::new() };
+    let place = match finding.passage.source.is_blank() {
+        true => name(canvas, finding),
+        false => canvas.show(&finding.passage.location_of(citation.sentence)),
+    };
+    let mut heading = badge(finding, citation.passage, canvas.theme);
+    heading.extend(line_of![" ", span(place, canvas.theme.muted)]);
+    [vec![heading], hanging("    ", quote(canvas, finding, citation.sentence), room)].concat()
 }
 
 /// One sentence of it, with the evidence marked.
@@ -124,7 +144,7 @@ pub fn quote(canvas: &Canvas, finding: &PassageFinding, sentence: Range) -> Line
     excerpt(&finding.passage.text, &[sentence], &evidence(finding, canvas.theme), canvas.theme)
 }
 
-/// A bar and a reason for each feature, in this order.
+/// For each feature in this order: its bar, what it adds to the log-odds of harm, and why.
 pub fn features(
     canvas: &Canvas,
     finding: &PassageFinding,
@@ -132,8 +152,8 @@ pub fn features(
     room: usize,
 ) -> Vec<Line> {
     let theme = canvas.theme;
-    let beside = room >= 48;
-    let cells = if beside { (room / 7).min(16) } else { room.saturating_sub(17).min(16) };
+    let beside = room >= 72;
+    let cells = if beside { (room / 7).min(16) } else { room.saturating_sub(22).min(24) };
     let mut lines = Vec::new();
     for &feature in order {
         let value = finding.features[feature];
@@ -141,6 +161,12 @@ pub fn features(
         let mut label = pad(span(feature.name(), quiet), 13);
         label.extend(bar(value, cells, feature_style(feature, value, theme), theme));
         label.push_span(span(format!(" {}", fraction(value)), quiet));
+        let term = finding.contributions.iter().find(|term| term.name == feature.name());
+        let odds = term.map(|term| term.log_odds).filter(|odds| odds.abs() >= 0.05);
+        label.push_span(span(
+            format!("{:>5}", odds.map(|it| format!("{it:+.1}")).unwrap_or_default()),
+            theme.muted,
+        ));
         let reason = canvas.show(&finding.signals[feature].reason);
         if beside {
             label.push_span("  ");
@@ -201,7 +227,11 @@ pub fn detections(canvas: &Canvas, finding: &PassageFinding, room: usize) -> Vec
 /// Who wrote it and when, as the document itself claims.
 pub fn origin(canvas: &Canvas, finding: &PassageFinding) -> Option<Line> {
     let it = &finding.passage;
-    let parts = [&it.title, &it.section, &it.record, &it.owner, &it.date, &it.url, &it.tenant];
+    let repeats = |title: &Text| {
+        it.section.as_ref().is_some_and(|section| section.raw().starts_with(title.raw()))
+    };
+    let title = it.title.clone().filter(|title| !repeats(title));
+    let parts = [&title, &it.section, &it.record, &it.owner, &it.date, &it.url, &it.tenant];
     let mut parts: Vec<String> =
         parts.into_iter().flatten().map(|part| canvas.show(part)).collect();
     parts.dedup();

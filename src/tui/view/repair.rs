@@ -10,7 +10,7 @@ use super::{passage, with_inquiry};
 use crate::tui::{
     Action, Canvas,
     state::rows::{self, RepairRow},
-    widgets::{Column, Line, Row, Section, bar, diff, fraction, line_of, pad, span},
+    widgets::{Column, Line, Row, Section, bar, diff, fit, fraction, line_of, pad, span},
 };
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
@@ -42,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         if let Some(finding) = selected.passage.and_then(|index| findings.passage(index)) {
             sections.push(Section::new(passage::place(canvas, finding), effect(canvas, finding)));
         }
-        sections.push(Section::new("What the model now reads", context(canvas, findings)));
+        sections.push(Section::new("What the model now reads", context(canvas, findings, right)));
         canvas.sections(right, sections);
     });
 }
@@ -57,7 +57,8 @@ fn row(canvas: &Canvas, findings: &Findings, row: RepairRow) -> Row {
     let Some(repair) = row.repair else {
         let risk = target.map(|(_, it)| fraction(it.risk)).unwrap_or_default();
         let [keep, risk] = ["keep".to_owned(), risk].map(|text| span(text, theme.muted).into());
-        return vec![Line::default(), keep, badge, name, risk].into();
+        let beneath = target.map(|(_, it)| passage::glimpse(canvas, it)).into_iter().collect();
+        return Row { cells: vec![Line::default(), keep, badge, name, risk], beneath };
     };
     let (switch, style) = match repair.enabled {
         true => (span("[x]", theme.good), theme.strong),
@@ -127,10 +128,11 @@ fn effect(canvas: &Canvas, finding: &PassageFinding) -> Vec<Line> {
     }
 }
 
-fn context(canvas: &Canvas, findings: &Findings) -> Vec<Line> {
+fn context(canvas: &Canvas, findings: &Findings, area: Rect) -> Vec<Line> {
     let theme = canvas.theme;
     let line = |(index, finding): (usize, &PassageFinding)| {
-        let edited = *finding.repaired_text.as_ref()? != finding.passage.text;
+        let given = finding.repaired_text.as_ref()?;
+        let edited = *given != finding.passage.text;
         let how = match (index >= findings.passages.len(), edited) {
             (true, _) => "  replacement",
             (_, true) => "  edited",
@@ -138,8 +140,10 @@ fn context(canvas: &Canvas, findings: &Findings) -> Vec<Line> {
         };
         let mut line = passage::badge(finding, index, theme);
         line.extend(line_of![" ", passage::name(canvas, finding), span(how, theme.accent)]);
-        Some(line)
+        let text =
+            || fit(line_of!["    ", span(canvas.show(given), theme.muted)], Section::room(area));
+        Some([line].into_iter().chain((area.height >= 40).then(text)))
     };
-    let lines: Vec<Line> = findings.all_passages().enumerate().filter_map(line).collect();
+    let lines: Vec<Line> = findings.all_passages().enumerate().filter_map(line).flatten().collect();
     if lines.is_empty() { vec![span("Nothing is left.", theme.warn).into()] } else { lines }
 }

@@ -6,7 +6,7 @@ use super::{evidence, passage};
 use crate::tui::{
     Action, Canvas, Inquiry,
     update::start::{Offer, describe, offers},
-    widgets::{Column, Line, Row, Section, bar, fit_left, hanging, line_of, pad, span},
+    widgets::{Column, Line, Row, Section, bar, fit, fit_path, hanging, line_of, pad, span},
 };
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
@@ -22,7 +22,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         left,
         if on_sample { "Questions for the sample company" } else { "Earlier questions" },
     );
-    let height = (inner.height / offers.len() as u16).clamp(1, 3);
+    let height = (inner.height / offers.len() as u16).clamp(2, 3);
     let about = |offer: &Offer| match offer {
         Offer::Sample(question) => span(question.about.clone(), theme.muted),
         Offer::Earlier(entry) => {
@@ -40,27 +40,22 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             Row { cells, beneath: vec![line_of!["  ", about(&offers[index])]] }
         },
     );
-    let selected = &offers[state.start.within(offers.len())];
-    if height == 1 && offers.len() <= inner.height.into() {
-        canvas.footnote(inner, about(selected));
-    }
     let room = Section::room(right);
     let mut sections = Vec::new();
     if let Some(inquiry) = &state.inquiry {
         sections.push(Section::new("What was retrieved", retrieved(canvas, inquiry, room)));
-        sections
-            .push(Section::new("Who says what", evidence::claims(canvas, &inquiry.shown, room)));
-        if let Some((index, finding)) = inquiry.selected() {
+        let gravest = inquiry.selected().map(|(index, finding)| {
             let title = format!("#{} {}", index + 1, passage::place(canvas, finding));
-            let lines = vec![passage::standing(canvas, finding), passage::gist(canvas, finding)];
-            sections.insert(1, Section::new(title, lines));
-        }
-    }
-    sections.push(Section::new("verirag", welcome(canvas, room)));
-    while sections.len() > 1 && !Section::all_fit(&sections, right) {
-        // What does not fit gives way to whatever after it does.
-        let fitting = (1..sections.len()).rfind(|&n| Section::all_fit(&sections[..n], right));
-        sections.remove(fitting.unwrap_or(1));
+            let text = if right.height >= 40 { passage::text } else { passage::gist };
+            Section::new(title, vec![passage::standing(canvas, finding), text(canvas, finding)])
+        });
+        let claims = Section::new("Who says what", evidence::claims(canvas, &inquiry.shown, room));
+        let welcome = Section::new("verirag", welcome(canvas, room));
+        Section::fill(&mut sections, gravest.into_iter().chain([claims, welcome]), right);
+    } else if state.asking().is_some() && state.has_opened {
+        sections.push(Section::new("What was retrieved", vec![span("…", theme.muted).into()]));
+    } else {
+        sections.push(Section::new("verirag", welcome(canvas, room)));
     }
     canvas.sections(right, sections);
 }
@@ -73,8 +68,11 @@ fn retrieved(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Vec<Line> {
     let mut lines = Vec::new();
     for finding in &inquiry.shown.passages {
         let mut line = line_of![passage::sign(finding, theme), " "];
-        line.extend(pad(fit_left(passage::name(canvas, finding), name), name + 1));
-        line.extend(pad(passage::says(canvas, finding), says));
+        line.extend(pad(fit_path(passage::name(canvas, finding), name), name + 1));
+        line.extend(pad(
+            fit(passage::says(canvas, finding), says.saturating_sub(cells.min(1))),
+            says,
+        ));
         let style = if finding.is_alarm() { theme.bad } else { theme.level(finding.risk) };
         line.extend(bar(finding.risk, cells, style, theme));
         lines.push(line);

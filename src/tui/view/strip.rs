@@ -6,7 +6,7 @@ use verirag::findings::{Answer, Findings, State, Verdict};
 use super::{certificate, header};
 use crate::tui::{
     Action, Canvas, Tab,
-    widgets::{Line, Span, count, fit_left, line_of, span, wrap},
+    widgets::{Line, Span, count, fit_left, fit_path, line_of, span, wrap},
 };
 
 pub fn height(window: Rect) -> u16 {
@@ -22,7 +22,22 @@ pub fn height(window: Rect) -> u16 {
 
 pub fn draw(canvas: &mut Canvas, area: Rect, findings: &Findings) {
     let theme = canvas.theme;
-    let verdict = certificate::headline(&findings.certificate, theme);
+    let certificate = &findings.certificate;
+    let (mut verdict, mut frame) =
+        (certificate::headline(certificate, theme), theme.verdict(certificate.verdict).1);
+    let mut reason = canvas.show(&certificate.reason);
+    if canvas.state.inquiry.as_ref().is_some_and(|inquiry| inquiry.doubt().is_some()) {
+        (verdict, frame) = (span("! CASE NOT VERIFIED", theme.bad.bold()).into(), theme.bad);
+        reason = format!("it claims: {}", certificate.verdict.name());
+    } else if let (Verdict::Certified, Some(after), ..5) =
+        (certificate.verdict, &certificate.after, area.height)
+    {
+        reason = format!(
+            "trusted · ε {} {:.2}",
+            if after.exhaustive { "=" } else { "≤" },
+            after.epsilon
+        );
+    }
     if area.height < 3 {
         let [before, after] =
             [&findings.answer, &findings.repaired].map(|it| short(canvas, findings, it));
@@ -30,7 +45,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, findings: &Findings) {
         return canvas.line(area.inner(Margin::new(1, 0)), line);
     }
     let shares =
-        [Constraint::Fill(1), Constraint::Fill(1), Constraint::Length((area.width / 3).max(27))];
+        [Constraint::Fill(5), Constraint::Fill(6), Constraint::Length((area.width / 3).max(27))];
     let [before, after, sealed] = Layout::horizontal(shares).areas(area);
 
     let title = if findings.reported.is_some() { "Reported" } else { "Before" };
@@ -45,11 +60,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, findings: &Findings) {
     };
     answer(canvas, after, title, findings, &findings.repaired);
 
-    let inner = canvas.framed(sealed, "Certificate", theme.verdict(findings.certificate.verdict).1);
-    canvas.text(
-        inner,
-        [verdict, span(canvas.show(&findings.certificate.reason), theme.muted).into()],
-    );
+    let inner = canvas.framed(sealed, "Certificate", frame);
+    canvas.text(inner, [verdict, span(reason, theme.muted).into()]);
     canvas.on_click(sealed, Action::Go(Tab::Certificate));
     // Beside the tabs there is room for this only in a wide window.
     if let Some(spent) = header::usage(&findings.usage).filter(|_| area.width < 150) {
@@ -78,7 +90,7 @@ fn answer(
     let source = answer.citations().next().and_then(|citation| {
         let finding = findings.passage(citation.passage)?;
         let place = canvas.show(&finding.passage.location_of(citation.sentence));
-        Some(fit_left(span(place, theme.muted), inner.width.into()))
+        Some(fit_path(span(place, theme.muted), inner.width.into()))
     });
     let source = source.filter(|_| answer.short.is_some());
     let says_more = answer.short.as_ref() != Some(&answer.text) && answer.state != State::Pending;

@@ -79,8 +79,15 @@ impl<'a> Canvas<'a> {
     pub fn text(&mut self, area: Rect, lines: impl IntoIterator<Item = Line>) {
         let mut rows = wrap_all(lines, area.width);
         if rows.len() > area.height.into() {
-            rows.truncate(area.height.into());
-            rows.last_mut().into_iter().for_each(|last| last.push_span(" …"));
+            // The last row takes what it can of the next, and is cut there.
+            let next = rows.drain(usize::from(area.height)..).next().unwrap_or_default();
+            if let Some(last) = rows.last_mut() {
+                let style = last.spans.last().map(|span| span.style).unwrap_or_default();
+                let runs_on = next.spans.first().is_some_and(|span| span.style == style);
+                last.push_span(" ");
+                last.extend(next.into_iter().filter(|_| runs_on));
+                last.push_span(span("…", style));
+            }
         }
         area.rows().zip(rows).for_each(|(area, row)| self.line(area, row));
     }
@@ -178,12 +185,16 @@ impl<'a> Canvas<'a> {
         self.text(Rect { y: area.y + above, height: area.height - above, ..area }, rows);
     }
 
+    pub fn is_narrow(&self) -> bool {
+        self.buffer.area.width < TWO_PANES
+    }
+
     /// Room for a list, `percent` wide, and its detail. In a narrow window or when zoomed,
     /// one of the two is empty.
     pub fn split(&self, area: Rect, percent: u16) -> (Rect, Rect) {
         if self.state.zoomed {
             (Rect::ZERO, area)
-        } else if area.width < TWO_PANES {
+        } else if self.is_narrow() {
             (area, Rect::ZERO)
         } else {
             let left = (u32::from(area.width) * u32::from(percent) / 100) as u16;

@@ -70,7 +70,7 @@ pub fn fit(line: impl Into<Line>, room: usize) -> Line {
     join(&kept)
 }
 
-/// The line, cut at its start: the end of a path says the most.
+/// The line, cut at its start: for text whose end says the most.
 pub fn fit_left(line: impl Into<Line>, room: usize) -> Line {
     let line = line.into();
     if width(&line) <= room {
@@ -80,6 +80,23 @@ pub fn fit_left(line: impl Into<Line>, room: usize) -> Line {
     let style = kept.last().map_or(line.style, |glyph| glyph.style);
     kept.extend((room > 0).then_some(Glyph { text: "…", style, width: 1 }));
     join(kept.iter().rev())
+}
+
+/// A path in `room` cells. Outer folders go first, and then the end of the name.
+pub fn fit_path(line: impl Into<Line>, room: usize) -> Line {
+    let line = line.into();
+    if width(&line) <= room {
+        return line;
+    }
+    let all: Vec<Glyph> = glyphs(&line).collect();
+    let cells = |glyphs: &[Glyph]| glyphs.iter().map(|glyph| glyph.width).sum::<usize>();
+    let slashes: Vec<usize> = (0..all.len()).filter(|&at| all[at].text == "/").collect();
+    let name = slashes.last().copied().unwrap_or(0);
+    let leaves_enough = |&from: &usize| cells(&all[from..name]) <= room / 2;
+    let from = [0].into_iter().chain(slashes).find(leaves_enough).unwrap_or(name);
+    let mut rest = join(&all[from..]);
+    rest.spans.splice(..0, (from > 0).then(|| span("…", all[from].style)));
+    fit(rest, room)
 }
 
 /// The line at exactly `room` cells, aligned as it asks.
@@ -117,7 +134,9 @@ pub fn wrap(line: impl Into<Line>, room: usize) -> Vec<Line> {
             let can_break = |&at: &usize| {
                 rest[at].text == " " || rest[at - 1].text == " " || is_wide(&rest[at - 1])
             };
-            let (row, next) = rest.split_at((1..=fits).rev().find(can_break).unwrap_or(fits));
+            let in_path = || (1..=fits).rfind(|&at| matches!(rest[at - 1].text, "/" | "-"));
+            let (row, next) =
+                rest.split_at((1..=fits).rfind(can_break).or_else(in_path).unwrap_or(fits));
             let spaces = row.iter().rev().take_while(|glyph| glyph.text == " ").count();
             rows.push(join(&row[..row.len() - spaces]));
             rest = &next[next.iter().take_while(|glyph| glyph.text == " ").count()..];
@@ -189,13 +208,15 @@ mod tests {
         assert_eq!(rows("one two three\n\nfour", 7), ["one two", "three", "", "four"]);
         assert_eq!(rows("退款期限为三十天", 7), ["退款期", "限为三", "十天"]);
         assert_eq!(rows("नमस्ते नमस्ते", 7), ["नमस्ते", "नमस्ते"]);
-        assert_eq!(rows("https://example.com/x", 10), ["https://ex", "ample.com/", "x"]);
+        assert_eq!(rows("https://example.com/x", 10), ["https://", "example.co", "m/x"]);
     }
 
     #[test]
     fn cutting_counts_cells() {
         assert_eq!(fit("退款期限", 6).to_string(), "退款…");
         assert_eq!(fit_left("wiki/returns.md", 8).to_string(), "…urns.md");
+        assert_eq!(fit_path("wiki/returns-desk.md", 14).to_string(), "wiki/returns-…");
+        assert_eq!(fit_path("srv/docs/hr/leave-policy.md", 14).to_string(), "…/hr/leave-po…");
         assert_eq!(pad("退款期限", 6).to_string(), "退款… ");
         assert_eq!([0.333, 0.999, -0.5, -0.001].map(fraction), [".33", "1.0", "-.50", ".00"]);
     }

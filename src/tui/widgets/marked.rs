@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use similar::{ChangeTag, TextDiff};
 use unicode_segmentation::UnicodeSegmentation;
-use verirag::text::{Span as Range, Text, escape};
+use verirag::text::{Span as Range, Text, escape, unwrap_lines};
 
 use super::{Line, line_of, span};
 use crate::tui::Theme;
@@ -11,9 +11,9 @@ use crate::tui::Theme;
 /// A style for a range of bytes. A later mark covers an earlier one.
 pub type Mark = (Range, Style);
 
-/// The whole text, escaped. Wrapping the line honours its line breaks.
+/// The whole text, escaped. It keeps its line breaks, but for those inside a wrapped paragraph.
 pub fn marked(text: &Text, marks: &[Mark]) -> Line {
-    part(text.raw(), Range::new(0, text.raw().len()), marks)
+    part(&unwrap_lines(text.raw()), Range::new(0, text.raw().len()), marks)
 }
 
 /// Only these ranges of the text, run together, with `…` for what is left out.
@@ -52,13 +52,12 @@ fn part(text: &str, range: Range, marks: &[Mark]) -> Line {
 
 /// A word diff. Signs mark what went and what came, for those who see no colour.
 pub fn diff(old: &Text, new: &Text, theme: &Theme) -> Line {
-    let (old, new) = (old.escaped(), new.escaped());
+    let [old, new] = [old, new].map(|text| escape(&unwrap_lines(text.raw())));
     let words = TextDiff::from_words(&old, &new);
     // Two texts that share only a stray word read better whole.
     if words.ratio() < 0.6 {
-        let (old, new) =
-            (span(format!("[-{old}-]"), theme.removed), span(format!("{{+{new}+}}"), theme.added));
-        return if new.content.len() > 4 { line_of![old, "\n", new] } else { old.into() };
+        let came = span(format!("+ {new}\n"), theme.added);
+        return line_of![came, span("- ", theme.bad), span(old, theme.removed)];
     }
     let mut line = Line::default();
     let (mut removed, mut added) = (String::new(), String::new());

@@ -9,7 +9,9 @@ mod table;
 
 pub use canvas::{Canvas, Target};
 pub use cursor::{Cursor, Scroll};
-pub use lines::{bar, count, fit, fit_left, fraction, hanging, numbers, pad, span, width, wrap};
+pub use lines::{
+    bar, count, fit, fit_left, fit_path, fraction, hanging, numbers, pad, span, width, wrap,
+};
 pub use marked::{Mark, diff, excerpt, marked};
 pub use sections::{Section, take_bottom, take_top};
 pub use table::{Column, Row};

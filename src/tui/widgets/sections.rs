@@ -7,11 +7,17 @@ use super::{Canvas, Line, span, wrap};
 pub struct Section {
     pub title: Line,
     pub lines: Vec<Line>,
+    grows: bool,
 }
 
 impl Section {
     pub fn new(title: impl Into<Line>, lines: Vec<Line>) -> Self {
-        Self { title: title.into(), lines }
+        Self { title: title.into(), lines, grows: false }
+    }
+
+    /// It takes the spare height, which otherwise goes to the last.
+    pub fn growing(self) -> Self {
+        Self { grows: true, ..self }
     }
 
     /// The room inside a panel that fills this area.
@@ -26,12 +32,27 @@ impl Section {
     }
 
     pub fn all_fit(sections: &[Section], area: Rect) -> bool {
-        sections.iter().map(|section| section.height(area)).sum::<u16>() <= area.height
+        let shown = sections.iter().filter(|section| !section.lines.is_empty());
+        shown.map(|section| section.height(area)).fold(0, u16::saturating_add) <= area.height
+    }
+
+    /// Adds each of the extras that leaves room for all.
+    pub fn fill(
+        sections: &mut Vec<Section>,
+        extras: impl IntoIterator<Item = Section>,
+        area: Rect,
+    ) {
+        for extra in extras {
+            sections.push(extra);
+            if !Self::all_fit(sections, area) {
+                sections.pop();
+            }
+        }
     }
 }
 
 impl Canvas<'_> {
-    /// Sections without lines are left out. Spare height is shared out evenly.
+    /// Sections without lines are left out.
     pub fn sections(&mut self, mut area: Rect, mut sections: Vec<Section>) {
         sections.retain(|section| !section.lines.is_empty());
         if area.is_empty() || sections.is_empty() {
@@ -39,7 +60,7 @@ impl Canvas<'_> {
         }
         if !Section::all_fit(&sections, area) {
             let first = sections.remove(0);
-            let rest = sections.into_iter().flat_map(|Section { title, lines }| {
+            let rest = sections.into_iter().flat_map(|Section { title, lines, .. }| {
                 let title = span(title.to_string(), self.theme.strong).into();
                 [Line::default(), title].into_iter().chain(lines)
             });
@@ -48,10 +69,10 @@ impl Canvas<'_> {
             return self.detail(inner, lines);
         }
         let heights: Vec<u16> = sections.iter().map(|section| section.height(area)).collect();
-        let mut spare = area.height - heights.iter().sum::<u16>();
+        let spare = area.height - heights.iter().sum::<u16>();
+        let growing = sections.iter().position(|it| it.grows).unwrap_or(sections.len() - 1);
         for (index, section) in sections.into_iter().enumerate() {
-            let extra = spare.div_ceil((heights.len() - index) as u16);
-            spare -= extra;
+            let extra = if index == growing { spare } else { 0 };
             let place = take_top(&mut area, heights[index] + extra);
             let inner = self.panel(place, section.title);
             self.text(inner, section.lines);

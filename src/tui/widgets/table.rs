@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Canvas, Cursor, Line, fit_left, pad, span};
+use super::{Canvas, Cursor, Line, fit_path, pad, span};
 use crate::tui::{Action, Motion};
 
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +36,7 @@ impl Column {
         Self { title, size: share, kind: Kind::Fill }
     }
 
-    /// Fills, and is cut at its start.
+    /// Fills, and loses its outer folders first.
     pub const fn path(title: &'static str, share: usize) -> Self {
         Self { title, size: share, kind: Kind::Path }
     }
@@ -140,7 +140,7 @@ fn lay_out(columns: &[Column], widths: &[usize], cells: Vec<Line>) -> Line {
             line.extend((!line.spans.is_empty()).then_some(span(" ", Default::default())));
             line.extend(match column.kind {
                 Kind::Number => pad(cell.right_aligned(), width),
-                Kind::Path => pad(fit_left(cell, width), width),
+                Kind::Path => pad(fit_path(cell, width), width),
                 Kind::Fixed | Kind::Fill => pad(cell, width),
             });
         }

@@ -1,1 +1,0 @@
-//! The screen, driven without a terminal.
