@@ -1,6 +1,7 @@
 """Downloads a model in the shape that `ollama create` imports. Usage: fetch_model.py REPO FOLDER"""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -8,11 +9,12 @@ from huggingface_hub import snapshot_download
 
 
 def flatten_pooling(folder: Path) -> None:
-    """Ollama needs an embedder's pooling settings, but uploads no subfolder to its converter."""
+    """Ollama needs an embedder's pooling settings, but loses the subfolder that holds them."""
     config, modules = folder / "config.json", folder / "modules.json"
     pooling = json.loads((folder / "1_Pooling/config.json").read_text())
     config.write_text(json.dumps(json.loads(config.read_text()) | pooling))
     modules.write_text(modules.read_text().replace('"1_Pooling"', '"."'))
+    shutil.rmtree(folder / "1_Pooling")
 
 
 if __name__ == "__main__":

@@ -86,7 +86,7 @@ pub fn ending(api: &str, reason: Option<&str>, input: u32) -> Vec<Value> {
         "openai" => vec![
             json!({"choices": [{"delta": {}, "finish_reason": reason.unwrap_or("stop")}]}),
             json!({"choices": [], "usage": {"prompt_tokens": input, "completion_tokens": 5},
-                "system_fingerprint": "fp_1"}),
+                "system_fingerprint": "fp_ollama"}),
             json!("[DONE]"),
         ],
         _ => vec![

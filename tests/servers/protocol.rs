@@ -121,6 +121,14 @@ async fn a_prompt_that_the_server_cut_in_silence_is_noticed() {
 }
 
 #[tokio::test]
+async fn ollama_filling_its_default_window_behind_another_api_is_noticed() {
+    for api in ["openai", "anthropic"] {
+        let mock = Mock::always(Answer::stream(api, &[words(api, "No."), ending(api, None, 4096)].concat()));
+        assert!(ask_at(api, &mock.url).await.unwrap_err().contains("to 4096 tokens"));
+    }
+}
+
+#[tokio::test]
 async fn each_error_is_named_and_retried_only_if_that_can_help() {
     for api in APIS {
         let mut cases = vec![
@@ -183,7 +191,7 @@ async fn refused_fields_are_dropped_once_and_that_is_recorded() {
     for attempts in [4, 5] {
         let reply = ask(&generator).await.unwrap();
         assert!(reply.notes[0].raw().contains("temperature"));
-        assert_eq!(reply.fingerprint.unwrap().raw(), "fp_1");
+        assert_eq!(reply.fingerprint.unwrap().raw(), "fp_ollama");
         assert_eq!(mock.posts().len(), attempts);
     }
     assert_eq!(mock.posts()[4].body["max_completion_tokens"], 1024);

@@ -12,6 +12,7 @@ use crate::http::{Cause, Failure, Server};
 
 /// A cut context keeps about half of a window or more, and no server's window is under 2,048.
 const SHORTEST_CUT_PROMPT: u32 = 1000;
+const OLLAMA_LEAST_WINDOW: u32 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stop {
@@ -97,7 +98,10 @@ impl Reply {
             Api::Ollama => Some(ollama::window(request)),
             _ => generator.context,
         };
-        if (SHORTEST_CUT_PROMPT..words).contains(&input) {
+        let is_default_window = input >= OLLAMA_LEAST_WINDOW && input.is_power_of_two();
+        if (SHORTEST_CUT_PROMPT..words).contains(&input)
+            || (is_default_window && self.may_be_ollama_in_disguise(generator.api, server))
+        {
             let detail = format!("the server cut a prompt of {words} words to {input} tokens");
             return Err(Failure::new(Cause::Overflow, detail));
         }
@@ -122,6 +126,16 @@ impl Reply {
             }
         };
         Err(Failure::broken(problem))
+    }
+
+    /// Through its imitations of other APIs, Ollama cuts a prompt to exactly its default window
+    /// and reports success.
+    fn may_be_ollama_in_disguise(&self, api: Api, server: &Server) -> bool {
+        match api {
+            Api::OpenAi => self.fingerprint.as_deref() == Some("fp_ollama"),
+            Api::Anthropic => !server.address.is_encrypted(),
+            _ => false,
+        }
     }
 
     fn generation(&self, prompt_bytes: usize, server: &Server) -> Generation {
