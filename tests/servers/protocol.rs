@@ -123,7 +123,10 @@ async fn a_prompt_that_the_server_cut_in_silence_is_noticed() {
 #[tokio::test]
 async fn ollama_filling_its_default_window_behind_another_api_is_noticed() {
     for api in ["openai", "anthropic"] {
-        let mock = Mock::always(Answer::stream(api, &[words(api, "No."), ending(api, None, 4096)].concat()));
+        let mock = Mock::always(Answer::stream(
+            api,
+            &[words(api, "No."), ending(api, None, 4096)].concat(),
+        ));
         assert!(ask_at(api, &mock.url).await.unwrap_err().contains("to 4096 tokens"));
     }
 }
