@@ -75,7 +75,8 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 /// A file's bytes as text, in whichever encoding it was saved.
 pub fn decode(bytes: &[u8]) -> String {
     let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
+    // The detector is slow, and valid UTF-8 leaves it nothing to decide.
+    detector.feed(if str::from_utf8(bytes).is_ok() { &[] } else { bytes }, true);
     let encoding = detector.guess(None, chardetng::Utf8Detection::Allow);
     encoding.decode(bytes).0.into_owned()
 }
