@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Raise this with any change to loading, cutting or terms: stored indexes are then rebuilt.
-const FORMAT: &str = "2";
+const FORMAT: &str = "3";
 
 /// Files are read this many bytes at a time, which bounds memory.
 const BATCH_BYTES: u64 = 8 * MEGABYTE;

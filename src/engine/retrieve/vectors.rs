@@ -115,13 +115,50 @@ impl Vectors {
     }
 }
 
-/// Written in the shape that compilers turn into multiply-add instructions.
+/// Two products fit in 16 bits, which lets the compiler work on eight pairs at once.
 fn dot(a: &[i8; DIMENSIONS], b: &[i16; DIMENSIONS]) -> i32 {
-    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+    let mut sums = [0; 8];
+    for (a, b) in a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0) {
+        for at in 0..8 {
+            sums[at] += i32::from(i16::from(a[at]) * b[at] + i16::from(a[at + 8]) * b[at + 8]);
+        }
+    }
+    sums.iter().sum()
 }
 
 fn lock(path: &Path) -> Result<File> {
     let file = private_file(&path.with_extension("lock"))?;
     file.lock()?;
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random(rng: &mut fastrand::Rng) -> Vec<f32> {
+        let values: Vec<f32> = (0..DIMENSIONS).map(|_| rng.f32() - 0.4).collect();
+        let length = values.iter().map(|value| value * value).sum::<f32>().sqrt();
+        values.iter().map(|value| value / length).collect()
+    }
+
+    #[test]
+    fn cosines_survive_storage_a_torn_write_and_tidying() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.vectors");
+        let mut rng = fastrand::Rng::with_seed(5);
+        let embeddings = [(); 3].map(|()| random(&mut rng));
+        for (id, embedding) in (0..).zip(&embeddings) {
+            let mut vectors = Vectors::open(path.clone(), 10, |_| true).unwrap();
+            private_file(&path).unwrap().write_all(b"torn").unwrap();
+            vectors.add(vec![(id, Vector::new(embedding).unwrap())]).unwrap();
+        }
+        let vectors = Vectors::open(path.clone(), 2, |id| id != 1).unwrap();
+        assert_eq!((vectors.row(1), path.metadata().unwrap().len()), (None, 2 * RECORD as u64));
+
+        let (rows, mut scores) = ([0, 2].map(|id| vectors.row(id).unwrap()), [0.0; 2]);
+        vectors.add_cosines(&Vector::new(&embeddings[0]).unwrap(), &rows, &mut scores);
+        let exact: f32 = embeddings[0].iter().zip(&embeddings[2]).map(|(a, b)| a * b).sum();
+        assert!((scores[0] - 1.0).abs() < 0.002 && (scores[1] - exact).abs() < 0.002, "{scores:?}");
+    }
 }
