@@ -18,7 +18,7 @@ mod quarantine;
 mod replay;
 mod report;
 mod scan;
-mod sweep;
+pub mod sweep;
 mod verify;
 mod workbench;
 pub mod workspace;

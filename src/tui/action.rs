@@ -64,4 +64,8 @@ pub enum Action {
     Quit,
 
     SwitchHeatMap,
+    Queue(super::queue::Action),
+    Sweep(super::sweep::Action),
+    /// About a passage that the guard holds.
+    Decide(verirag::retrieve::Decision),
 }

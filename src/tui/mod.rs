@@ -14,6 +14,7 @@ mod pane;
 mod quarantine;
 mod queue;
 mod run;
+mod scope;
 mod state;
 mod sweep;
 mod syntax;

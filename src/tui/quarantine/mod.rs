@@ -1,12 +1,176 @@
-use ratatui::layout::Rect;
+//! The quarantine list of the open corpus: what later questions leave out, why, and who said so.
 
-use crate::tui::{Action, Canvas, Pane, State};
+mod view;
 
-pub const PANE: Pane = Pane { title: "Quarantine list", bindings: &[], hints: &[], update, draw };
+use std::collections::HashMap;
 
-fn update(_state: &mut State, _action: Action) {}
+use anyhow::Result;
+use verirag::{
+    case::{
+        Quarantine,
+        quarantine::{Entry, Stamp, Target},
+    },
+    corpus::Viewer,
+    text::Text,
+};
 
-fn draw(canvas: &mut Canvas, area: Rect) {
-    let inner = canvas.panel(area, PANE.title);
-    canvas.placeholder(inner, "Not built yet.");
+use crate::{
+    cli::workspace::Library,
+    tui::{
+        Action, Binding, Pane, State, Tab, scope,
+        widgets::{Cursor, count},
+    },
+};
+
+pub const PANE: Pane = Pane {
+    title: "Quarantine",
+    // The undo of every other tab is for repairs, so here its key means the entry.
+    bindings: &[Binding::new(
+        "quarantine_undo",
+        &["u"],
+        Action::Toggle,
+        "undo the entry, or redo it",
+    )],
+    hints: &[
+        (Action::Toggle, "undo or redo"),
+        (Action::Copy, "copy paths"),
+        (Action::Go(Tab::Sweep), "sweep"),
+        (Action::Back, "back"),
+    ],
+    update,
+    draw: view::draw,
+};
+
+#[derive(Default)]
+pub struct Listing {
+    /// Without the entries about documents that the viewer may not read.
+    pub list: Quarantine,
+    /// The text behind an entry, by its number, while the corpus still holds it.
+    texts: HashMap<usize, Text>,
+    withheld: usize,
+    loaded: bool,
+    cursor: Cursor,
+}
+
+impl Listing {
+    /// Newest first.
+    fn entry(&self, row: usize) -> Option<&Entry> {
+        self.list.entries.iter().rev().nth(row)
+    }
+
+    fn read(library: &Library, viewer: &Viewer) -> Result<Self> {
+        let mut list = Quarantine::load(&library.quarantine_path)?;
+        let (mut texts, total) = (HashMap::new(), list.entries.len());
+        match library.index() {
+            _ if total == 0 => {}
+            Ok(index) if index.tenants().is_empty() && index.users().is_empty() => {
+                for Entry { number, target, .. } in &list.entries {
+                    let copies = target.id.as_ref().map(|id| index.get(id, viewer)).transpose()?;
+                    texts.extend(copies.iter().flatten().map(|it| (*number, it.text.clone())));
+                }
+            }
+            // Even the path of someone else's document is not this viewer's to see.
+            Ok(index) => {
+                index.for_each(viewer, |passage| {
+                    let own = list.entries.iter().filter(|it| it.target.source == passage.source);
+                    for entry in own.filter(|it| it.target.covers(&passage)) {
+                        texts.entry(entry.number).or_insert(passage.text.clone());
+                    }
+                })?;
+                list.entries.retain(|entry| texts.contains_key(&entry.number));
+            }
+            Err(_) => {}
+        }
+        Ok(Self {
+            withheld: total - list.entries.len(),
+            list,
+            texts,
+            loaded: true,
+            ..Self::default()
+        })
+    }
+}
+
+pub fn reset(state: &mut State) {
+    state.quarantine = Listing::default();
+    if matches!(state.tab, Tab::Quarantine | Tab::Sweep) {
+        load(state);
+    }
+}
+
+/// Another process may have changed the list, so it is read whenever it comes into view.
+pub fn load(state: &mut State) {
+    let (Some(library), Some(scope)) = (state.library.clone(), state.scope.clone()) else { return };
+    let viewer = scope.viewer.clone();
+    state.quietly(
+        move || Listing::read(&library, &viewer),
+        move |state, listing| {
+            if state.scope == Some(scope) {
+                state.quarantine = Listing { cursor: state.quarantine.cursor.clone(), ..listing };
+            }
+        },
+    );
+}
+
+pub fn add(state: &mut State, targets: Vec<Target>, reason: &str) {
+    // The list is handed to others, so it gets no secret even while the screen reveals them.
+    let detectors = &state.settings.detectors;
+    let reason = match &state.inquiry {
+        Some(inquiry) => verirag::case::Mask::of(&inquiry.findings, detectors).loose(reason),
+        None => detectors.mask(reason),
+    };
+    state.quarantine.cursor.index = 0;
+    change(state, move |list| {
+        let stamp = Stamp::now(None);
+        let numbers: Result<Vec<_>> =
+            targets.into_iter().map(|it| list.add(it, &reason, stamp.clone())).collect();
+        Ok(format!("Quarantined: {}.", count(numbers?.iter().flatten().count(), "addition")))
+    });
+}
+
+/// Writes the list, says what `edit` did, and asks the question again without what it holds.
+fn change(
+    state: &mut State,
+    edit: impl FnOnce(&mut Quarantine) -> Result<String> + Send + 'static,
+) {
+    let Some(path) = state.library.as_ref().map(|it| it.quarantine_path.clone()) else { return };
+    state.writing += 1;
+    state.quietly(
+        move || Ok(Quarantine::update(&path, edit)),
+        |state, outcome| {
+            state.writing -= 1;
+            load(state);
+            match outcome {
+                Ok(notice) => {
+                    state.ask_again();
+                    state.tell(notice);
+                }
+                Err(error) => state.fail(error),
+            }
+        },
+    );
+}
+
+fn update(state: &mut State, action: Action) {
+    let listing = &mut state.quarantine;
+    let len = listing.list.entries.len();
+    match (action, listing.entry(listing.cursor.within(len)).cloned()) {
+        (Action::Shown, _) => load(state),
+        (Action::Open, _) if state.source.is_none() => scope::ask_for_corpus(state),
+        (Action::Open, Some(_)) => state.zoomed = !state.zoomed,
+        (Action::Move(motion), _) => listing.cursor.go(motion, len),
+        (Action::Toggle, Some(Entry { number, undone: None, .. })) => change(state, move |list| {
+            list.undo(number, Stamp::now(None))?;
+            Ok(format!("Undid entry {number}: later questions may retrieve it again."))
+        }),
+        (Action::Toggle, Some(entry)) => add(state, vec![entry.target], entry.reason.raw()),
+        (Action::Copy, Some(_)) => {
+            let sources = listing.list.active().map(|entry| entry.target.source.line());
+            let paths: std::collections::BTreeSet<String> =
+                sources.filter(|it| !it.is_empty()).collect();
+            let what = count(paths.len(), "path");
+            state.copy(&what, &Vec::from_iter(paths).join("\n").into());
+        }
+        _ => {}
+    }
 }

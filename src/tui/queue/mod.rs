@@ -1,23 +1,180 @@
-use ratatui::layout::Rect;
+//! The triage queue: a file of many incidents, gravest first, filled in as they are investigated.
 
-use crate::tui::{Action, Canvas, Pane, State};
+mod list;
+mod triage;
+mod view;
 
-pub const PANE: Pane = Pane { title: "Incidents", bindings: &[], hints: &[], update, draw };
+use std::collections::HashSet;
 
-fn update(_state: &mut State, _action: Action) {}
+use verirag::{
+    case::Incidents,
+    settings::{Answerer, Settings},
+};
 
-fn draw(canvas: &mut Canvas, area: Rect) {
-    let inner = canvas.panel(area, PANE.title);
-    canvas.placeholder(inner, "Not built yet.");
+use self::{
+    list::{Item, List},
+    triage::Severity,
+};
+use crate::tui::{self, Binding, Motion, Pane, State, Tab, update::open};
+
+const TRIAGE: &str = "triaging";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Search,
+    Filter,
+    Group,
+}
+
+const SEARCH: tui::Action = tui::Action::Queue(Action::Search);
+const FILTER: tui::Action = tui::Action::Queue(Action::Filter);
+const GROUP: tui::Action = tui::Action::Queue(Action::Group);
+
+pub const PANE: Pane = Pane {
+    title: "Incidents",
+    bindings: &[
+        Binding::new("queue_search", &["/"], SEARCH, "search the incidents"),
+        Binding::new("queue_filter", &["f"], FILTER, "show one severity"),
+        Binding::new("queue_group", &["p"], GROUP, "group by shared culprit"),
+    ],
+    hints: &[
+        (tui::Action::Open, "investigate"),
+        (SEARCH, "search"),
+        (FILTER, "filter"),
+        (GROUP, "group by culprit"),
+        (tui::Action::Copy, "copy id"),
+    ],
+    update,
+    draw: view::draw,
+};
+
+pub struct Queue {
+    list: List,
+    /// What the results were derived with.
+    settings: Settings,
+    /// Whether the job has been started since anything last changed.
+    started: bool,
+    opened: HashSet<usize>,
+    /// The incident that was opened last.
+    current: Option<usize>,
 }
 
 /// A file holds several incidents.
-pub fn open(state: &mut State, incidents: verirag::case::Incidents) {
-    let items = incidents.entries().iter().map(|it| (it.question.raw().into(), String::new()));
-    state.choose("Incidents", "", items.collect(), move |state, chosen| {
-        match incidents.get(chosen) {
-            Ok(incident) => super::update::open::incident(state, incident),
-            Err(error) => state.fail(error),
-        }
+pub fn open(state: &mut State, incidents: Incidents) {
+    state.jobs.cancel(TRIAGE);
+    state.queue = Some(Queue {
+        list: List::new(incidents),
+        settings: for_triage(&state.settings),
+        started: false,
+        opened: HashSet::new(),
+        current: None,
     });
+    state.go(Tab::Queue);
+}
+
+/// Opening a file must not start thousands of slow or paid calls. The reader sorts the queue,
+/// and a generative model is asked only about the incidents that the analyst opens.
+fn for_triage(settings: &Settings) -> Settings {
+    let mut settings = settings.clone();
+    if matches!(settings.answerer, Answerer::Generative(_)) {
+        settings.answerer = Answerer::Reader;
+    }
+    settings
+}
+
+/// Drops results that other settings gave, and has the rest investigated.
+pub fn follow(state: &mut State) {
+    let Some(queue) = &mut state.queue else { return };
+    let settings = for_triage(&state.settings);
+    if settings != queue.settings {
+        state.jobs.cancel(TRIAGE);
+        queue.list.forget_all();
+        (queue.settings, queue.started) = (settings.clone(), false);
+    }
+    // While a weight is being moved on another tab, each step would start it afresh.
+    if queue.started || state.tab != Tab::Queue {
+        return;
+    }
+    queue.started = true;
+    let todo: Vec<usize> = queue.list.with(Severity::Waiting).collect();
+    let (file, models) = (queue.list.file.clone(), state.workspace.models.clone());
+    if !todo.is_empty() {
+        let work = |job| async {
+            triage::run(job, file, todo, settings, models).await;
+            Ok(())
+        };
+        state.spawn(TRIAGE, work, |_, ()| {});
+    }
+}
+
+/// Goes on after a stop, and tries the errors again.
+pub fn retry(state: &mut State) {
+    if let Some(queue) = &mut state.queue {
+        Vec::from_iter(queue.list.with(Severity::Error))
+            .into_iter()
+            .for_each(|i| queue.list.forget(i));
+        queue.started = false;
+    }
+}
+
+fn update(state: &mut State, action: tui::Action) {
+    let Some(Queue { list, .. }) = &mut state.queue else { return };
+    match (action, list.selected()) {
+        (tui::Action::Move(motion), _) => list.go(motion),
+        (tui::Action::Open, Some(Item::Incident(index))) => investigate(state, index),
+        (tui::Action::Open, Some(Item::Group(_))) => {
+            list.go(Motion::Down);
+            update(state, action);
+        }
+        (tui::Action::Copy, Some(Item::Incident(index))) => {
+            let id = list.file.entries()[index].id.clone();
+            state.copy("the incident's id", &id);
+        }
+        (tui::Action::Queue(Action::Group), _) => list.select(|it| it.grouped = !it.grouped),
+        (tui::Action::Queue(Action::Search), _) => {
+            let about = "Words of a question, answer, id or culprit's name. Nothing shows all:";
+            state.prompt("Search", about, "", |state, typed| {
+                select(state, |it| it.search = typed.to_lowercase())
+            });
+        }
+        (tui::Action::Queue(Action::Filter), _) => filter(state),
+        _ => {}
+    }
+}
+
+fn select(state: &mut State, change: impl FnOnce(&mut list::Selection)) {
+    if let Some(queue) = &mut state.queue {
+        queue.list.select(change);
+    }
+}
+
+fn filter(state: &mut State) {
+    let Some(Queue { list, .. }) = &state.queue else { return };
+    let counted = Severity::ALL.map(|severity| (severity, list.with(severity).count()));
+    let present: Vec<_> = counted.into_iter().filter(|&(_, count)| count > 0).collect();
+    let mut items = vec![("all".to_owned(), list.file.entries().len().to_string())];
+    items.extend(present.iter().map(|(severity, count)| {
+        let (_, name, meaning) = severity.words();
+        (name.to_owned(), format!("{count}: {meaning}"))
+    }));
+    state.choose("Show", "", items, move |state, chosen| {
+        select(state, |it| it.only = chosen.checked_sub(1).map(|row| present[row].0))
+    });
+}
+
+fn investigate(state: &mut State, index: usize) {
+    let Some(queue) = &mut state.queue else { return };
+    let row = queue.list.cursor.get_mut().index;
+    queue.list.go(Motion::To(row));
+    let (file, entry) = (queue.list.file.clone(), &queue.list.file.entries()[index]);
+    let on_screen = state.inquiry.as_ref().is_some_and(|inquiry| {
+        inquiry.inputs.question == entry.question && inquiry.inputs.id == entry.id
+    });
+    // Coming back to an incident keeps the analyst's toggles and notes.
+    if on_screen && queue.current == Some(index) {
+        return state.go(Tab::Evidence);
+    }
+    queue.opened.insert(index);
+    queue.current = Some(index);
+    state.spawn_blocking("reading the incident", move |_| file.get(index), open::incident);
 }

@@ -92,6 +92,11 @@ impl State {
     /// Derives the findings if anything has changed. It runs before every action and frame, so
     /// neither ever sees a stale verdict, and a burst of replies costs one derivation.
     pub fn settle(&mut self) {
+        self.derive_if_stale();
+        crate::tui::scope::follow(self);
+    }
+
+    fn derive_if_stale(&mut self) {
         let results = self.results().clone();
         let Some(inquiry) = self.inquiry.as_mut().filter(|inquiry| inquiry.stale) else { return };
         inquiry.stale = false;

@@ -82,6 +82,13 @@ pub struct State {
     pub writing: usize,
     pub effects: Vec<Effect>,
 
+    pub queue: Option<super::queue::Queue>,
+    /// The corpus and viewer that the next three are for.
+    pub scope: Option<super::scope::Scope>,
+    pub sweep: super::sweep::Sweep,
+    pub quarantine: super::quarantine::Listing,
+    pub guard: super::guard::Review,
+
     pub tab: Tab,
     /// Where Esc leads.
     pub trail: Vec<Tab>,
@@ -132,6 +139,11 @@ impl State {
             stopped: false,
             jobs: Jobs::new(mailbox),
             effects: Vec::new(),
+            queue: None,
+            scope: None,
+            sweep: Default::default(),
+            quarantine: Default::default(),
+            guard: Default::default(),
             tab: Tab::Start,
             trail: Vec::new(),
             dialog: None,

@@ -6,7 +6,7 @@ mod dialog;
 mod models;
 pub mod open;
 mod repair;
-mod save;
+pub mod save;
 pub mod start;
 
 pub use browse::browse;

@@ -77,6 +77,8 @@ pub fn retry(state: &mut State) {
         state.ask_again();
     }
     super::open::resume(state);
+    crate::tui::queue::retry(state);
+    crate::tui::sweep::retry(state);
 }
 
 pub fn stop(state: &mut State) {

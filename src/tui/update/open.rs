@@ -77,7 +77,7 @@ fn failed(state: &mut State, error: anyhow::Error) {
     }
 }
 
-fn corpus(state: &mut State, source: Source) {
+pub fn corpus(state: &mut State, source: Source) {
     let name = match source.key() {
         Ok(name) => name.into(),
         Err(error) => return failed(state, error),
