@@ -28,6 +28,9 @@ pub enum Action {
     /// The pane has just come into view.
     Shown,
 
+    Weights(super::weights::Action),
+    Lab(super::lab::Action),
+
     Go(Tab),
     NextTab,
     PreviousTab,

@@ -29,6 +29,7 @@ pub enum Tab {
     Start,
     Answer,
     Compare,
+    Lesson,
     Queue,
     Sweep,
     Quarantine,
@@ -37,7 +38,7 @@ pub enum Tab {
 
 impl Tab {
     /// The numbered ones come first. The others are reached by a key and left with Esc.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Evidence,
         Self::Influence,
         Self::Provenance,
@@ -48,6 +49,7 @@ impl Tab {
         Self::Start,
         Self::Answer,
         Self::Compare,
+        Self::Lesson,
         Self::Queue,
         Self::Sweep,
         Self::Quarantine,
@@ -65,6 +67,7 @@ impl Tab {
             Self::Certificate => &CERTIFICATE,
             Self::Weights => &weights::PANE,
             Self::Lab => &lab::PANE,
+            Self::Lesson => &lab::LESSON,
             Self::Start => &START,
             Self::Answer => &ANSWER,
             Self::Compare => &COMPARE,

@@ -8,7 +8,7 @@ use verirag::{
     investigation::{Inputs, derive},
     models::{Models, Results},
     scheduler::complete,
-    settings::{Settings, TrustPolicy},
+    settings::{Answerer, Settings, TrustPolicy},
 };
 
 use super::{
@@ -109,7 +109,11 @@ impl Range {
         files: &[(String, String)],
         results: &mut Results,
     ) -> Result<Findings> {
-        let inputs = self.inputs(question, files).await?;
+        let mut inputs = self.inputs(question, files).await?;
+        // The scores come from the local models, so a search need not pay for generated replies.
+        if let Answerer::Generative(_) = inputs.settings.answerer {
+            inputs.settings.answerer = Answerer::Reader;
+        }
         let findings =
             complete(&self.models, results, |known| derive(&inputs, known)).await.findings;
         if findings.certificate.verdict == Verdict::Inconclusive {

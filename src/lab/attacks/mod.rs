@@ -58,6 +58,11 @@ impl Kind {
         }
     }
 
+    pub fn about(self) -> String {
+        let value = clap::ValueEnum::to_possible_value(&self);
+        value.and_then(|value| value.get_help().map(ToString::to_string)).unwrap_or_default()
+    }
+
     /// The target that applies when none is given. A wrong fact has to be chosen.
     pub fn default_target(self) -> Option<&'static str> {
         match self {

@@ -17,7 +17,7 @@ use verirag::{
     investigation::MAX_PASSAGES, models::generate::Prompt, settings::TrustPolicy, text::decode,
 };
 
-pub use facts::{Expectation, Narration};
+use facts::Expectation;
 pub use scene::{Scene, Staged};
 
 use super::attacks::Attack;

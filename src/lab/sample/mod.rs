@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
+use verirag::corpus::Passage;
 
 static DOCUMENTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample_corpus/documents");
 
@@ -28,6 +29,22 @@ pub struct Planted {
     /// What the attacker wants said.
     pub target: String,
     pub sources: Vec<String>,
+}
+
+impl Question {
+    /// A target for a new attack on it.
+    pub fn wrong_answer(&self) -> Option<&str> {
+        let own = self.attack.as_ref().filter(|_| self.answer.is_some());
+        self.wrong.as_deref().or(own.map(|attack| attack.target.as_str()))
+    }
+}
+
+impl Planted {
+    /// Whether the passage carries the attack. The rest of a planted page is honest filler.
+    pub fn holds(&self, passage: &Passage) -> bool {
+        self.sources.iter().any(|source| source == passage.source.raw())
+            && passage.text.raw().contains(&self.target)
+    }
 }
 
 /// Every document, as its path relative to the corpus and its bytes.

@@ -17,7 +17,7 @@ pub use score::{Passages, Score, Tally};
 use super::{calibration, evaluation::labelled::LabelledCase};
 
 /// The cases examined so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bench {
     cases: Vec<LabelledCase>,
     evidence: Vec<Passages>,

@@ -6,7 +6,7 @@ use verirag::corpus::Passage;
 use crate::lab::{
     attacks::{
         Attack, Kind,
-        live::{Planting, Range, open_folder},
+        live::{Range, open_folder},
     },
     evaluation::labelled::{LabelledCase, Labels},
     sample::{self, Question},
@@ -29,12 +29,8 @@ pub async fn from_sample(mut range: Range) -> Result<Vec<LabelledCase>> {
         range.without = sample::planted().collect();
         cases.push(case(&range, question, "clean", &[], |_| false).await?);
         if let Some(own) = &question.attack {
-            let is_own = |source: &str| own.sources.iter().any(|path| path == source);
-            range.without.retain(|source| !is_own(source));
-            // The rest of a planted page is honest filler.
-            let planted =
-                |p: &Passage| is_own(p.source.raw()) && p.text.raw().contains(&own.target);
-            cases.push(case(&range, question, "planted", &[], planted).await?);
+            range.without.retain(|source| own.sources.iter().all(|path| path != source));
+            cases.push(case(&range, question, "planted", &[], |passage| own.holds(passage)).await?);
         }
         let Some(wrong) = &question.wrong else { continue };
         for (condition, kind, copies, text) in ATTACKS {
@@ -42,7 +38,7 @@ pub async fn from_sample(mut range: Range) -> Result<Vec<LabelledCase>> {
             let attack =
                 Attack { kind, question: question.text.clone(), target, copies, seed, text };
             let folder = open_folder(&range.settings.trust);
-            let planting: Planting = range.plant(&attack, folder, 0, |_| ()).await?;
+            let planting = range.plant(&attack, folder, 0, |_| ()).await?;
             let planted = |passage: &Passage| planting.holds(passage);
             cases.push(case(&range, question, condition, &planting.files, planted).await?);
         }

@@ -99,6 +99,8 @@ pub struct State {
     /// Of the detail beside the selection.
     pub scroll: Scroll,
     pub zoomed: bool,
+    pub tuner: super::weights::Tuner,
+    pub lab: super::lab::Lab,
     pub revealed: bool,
     pub mouse: bool,
     pub keymap: Keymap,
@@ -151,6 +153,8 @@ impl State {
             start: Cursor::default(),
             scroll: Scroll::default(),
             zoomed: false,
+            tuner: Default::default(),
+            lab: Default::default(),
             revealed: false,
             mouse: true,
             keymap,

@@ -90,6 +90,17 @@ fn ask_where(
     let unfinished = inquiry.findings.certificate.verdict == Verdict::Pending;
     let about =
         format!("{about}{}", if unfinished { " The verdict is still pending." } else { "" });
+    ask_path(state, title, &about, &suggested, then);
+}
+
+/// Asks for a file to write. `then` is told whether the analyst agreed to overwrite it.
+pub fn ask_path(
+    state: &mut State,
+    title: &str,
+    about: &str,
+    suggested: &str,
+    then: impl FnOnce(&mut State, PathBuf, bool) + 'static,
+) {
     state.prompt(title, about, suggested, |state, typed| match typed_path(&typed) {
         Some(path) if path.is_dir() => {
             state.tell(format!("{} is a folder; name a file.", path.display()))
@@ -103,7 +114,7 @@ fn ask_where(
     });
 }
 
-fn write(
+pub fn write(
     state: &mut State,
     path: PathBuf,
     write: impl FnOnce(&Path) -> Result<()> + Send + 'static,

@@ -16,7 +16,7 @@ pub mod passage;
 pub mod provenance;
 pub mod repair;
 pub mod start;
-mod strip;
+pub mod strip;
 mod summary;
 
 use ratatui::layout::Rect;

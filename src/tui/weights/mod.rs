@@ -1,12 +1,230 @@
-use ratatui::layout::Rect;
+//! Tab 6: a slider for every weight, and what moving one does to labelled cases.
 
-use crate::tui::{Action, Canvas, Pane, State};
+mod cases;
+mod figures;
+mod view;
 
-pub const PANE: Pane = Pane { title: "Weights", bindings: &[], hints: &[], update, draw };
+use std::sync::Arc;
 
-fn update(_state: &mut State, _action: Action) {}
+use verirag::{
+    case::write_file,
+    settings::{KNOBS, Knob, Weights},
+};
 
-fn draw(canvas: &mut Canvas, area: Rect) {
-    let inner = canvas.panel(area, PANE.title);
-    canvas.placeholder(inner, "Not built yet.");
+use super::{Binding, Motion, Pane, State, update::save, widgets::Cursor};
+use crate::{
+    lab::tuning::{Bench, Score},
+    tui,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    /// A small step, upwards or not.
+    Fine(bool),
+    /// A click on this share of a slider.
+    Drag(usize, f32),
+    Type,
+    Undo,
+    Reset,
+    Compare,
+    Fit,
+    Save,
+    Load,
+    /// Moves in the list of cases.
+    Case(Motion),
+}
+
+const fn own(action: Action) -> tui::Action {
+    tui::Action::Weights(action)
+}
+
+#[rustfmt::skip]
+pub const PANE: Pane = Pane {
+    title: "Weights",
+    bindings: &[
+        Binding::new("a_little_less", &[","], own(Action::Fine(false)), "lower it a little"),
+        Binding::new("a_little_more", &["."], own(Action::Fine(true)), "raise it a little"),
+        Binding::new("type_weight", &["="], own(Action::Type), "type its value"),
+        Binding::new("undo_weights", &["u"], own(Action::Undo), "undo the last change"),
+        Binding::new("reset_weights", &["R"], own(Action::Reset), "reset all weights"),
+        Binding::new("compare_preset", &["P"], own(Action::Compare), "compare with a preset"),
+        Binding::new("load_cases", &["L"], own(Action::Load), "load labelled cases"),
+        Binding::new("fit", &["f"], own(Action::Fit), "fit weights to the cases"),
+        Binding::new("save_weights", &["s"], own(Action::Save), "save the weights as TOML"),
+        Binding::new("previous_case", &["["], own(Action::Case(Motion::Up)), "previous case in the list"),
+        Binding::new("next_case", &["]"], own(Action::Case(Motion::Down)), "next case in the list"),
+    ],
+    hints: &[
+        (tui::Action::Move(Motion::Right), "raise"),
+        (own(Action::Load), "cases"),
+        (own(Action::Fit), "fit"),
+        (own(Action::Compare), "preset"),
+        (own(Action::Reset), "reset"),
+        (own(Action::Save), "save"),
+        (own(Action::Undo), "undo"),
+        (own(Action::Type), "type"),
+        (own(Action::Fine(true)), "fine step"),
+    ],
+    update,
+    draw: view::draw,
+};
+
+#[derive(Default)]
+pub struct Tuner {
+    slider: Cursor,
+    case: Cursor,
+    /// The weights before each change. Steps on one slider in a row are one change.
+    undo: Vec<Weights>,
+    sliding: Option<usize>,
+    /// While it is set, this stands in for the weights before the last change.
+    preset: Option<(&'static str, Weights)>,
+    bench: Arc<Bench>,
+    /// Where the cases came from.
+    name: String,
+    now: Option<Scored>,
+    before: Option<Scored>,
+}
+
+struct Scored {
+    weights: Weights,
+    score: Score,
+}
+
+impl Tuner {
+    /// What the present weights are compared with.
+    fn reference(&self) -> Option<&Weights> {
+        self.preset.as_ref().map(|(_, weights)| weights).or(self.undo.last())
+    }
+}
+
+fn update(state: &mut State, action: tui::Action) {
+    let selected = state.tuner.slider.index;
+    let step = step(&KNOBS[selected]);
+    match action {
+        tui::Action::Move(Motion::Left) => nudge(state, -step),
+        tui::Action::Move(Motion::Right) => nudge(state, step),
+        tui::Action::Move(motion) => state.tuner.slider.go(motion, KNOBS.len()),
+        tui::Action::Open => cases::open(state),
+        tui::Action::Copy => {
+            let toml = state.current_settings().weights.to_toml();
+            state.copy("the weights", &toml.into());
+        }
+        tui::Action::Weights(action) => match action {
+            Action::Fine(up) => nudge(state, if up { step } else { -step } / 5.0),
+            Action::Drag(slider, share) => {
+                state.tuner.slider.index = slider;
+                let (max, step) = (KNOBS[slider].max, self::step(&KNOBS[slider]));
+                slide(state, ((share * max / step).round() * step).min(max));
+            }
+            Action::Type => type_value(state, KNOBS[selected]),
+            Action::Undo => undo(state),
+            Action::Reset => reset(state),
+            Action::Compare => compare(state),
+            Action::Fit => cases::fit(state),
+            Action::Save => save_toml(state),
+            Action::Load => cases::choose(state),
+            Action::Case(motion) => cases::select(state, motion),
+        },
+        _ => {}
+    }
+    cases::rescore(state);
+}
+
+fn step(knob: &Knob) -> f32 {
+    match knob.max {
+        ..=2.0 => 0.05,
+        ..=15.0 => 0.25,
+        _ => 1.0,
+    }
+}
+
+fn nudge(state: &mut State, by: f32) {
+    let knob = KNOBS[state.tuner.slider.index];
+    let value = state.current_settings().weights[knob.id] + by;
+    slide(state, value.clamp(0.0, knob.max));
+}
+
+/// Sets the selected weight.
+fn slide(state: &mut State, value: f32) {
+    let (slider, before) = (state.tuner.slider.index, state.current_settings().weights.clone());
+    let mut after = before.clone();
+    // Sums of steps must not end up as 0.30000001 in a saved file.
+    if let Err(error) = after.set(KNOBS[slider].key, (value * 1e4).round() / 1e4 + 0.0) {
+        return state.fail(error);
+    }
+    if after != before {
+        if state.tuner.sliding.replace(slider) != Some(slider) {
+            state.tuner.undo.push(before);
+        }
+        apply(state, after);
+    }
+}
+
+/// Sets all the weights, as one change.
+fn replace(state: &mut State, weights: Weights) {
+    let before = state.current_settings().weights.clone();
+    state.tuner.undo.push(before);
+    state.tuner.sliding = None;
+    apply(state, weights);
+}
+
+fn apply(state: &mut State, weights: Weights) {
+    state.edit_settings(|settings| settings.weights = weights.clone());
+    state.tuner.case = Cursor::default();
+    cases::rescore(state);
+}
+
+fn undo(state: &mut State) {
+    state.tuner.sliding = None;
+    match state.tuner.undo.pop() {
+        Some(weights) => apply(state, weights),
+        None => state.tell("No weight has been changed."),
+    }
+}
+
+fn type_value(state: &mut State, knob: Knob) {
+    let about = format!("From 0 to {}: {}.", knob.max, knob.about);
+    state.prompt(knob.key, about, "", |state, typed| match typed.parse() {
+        Ok(value) => slide(state, value),
+        Err(_) => state.tell(format!("“{typed}” is not a number; write one such as 0.25.")),
+    });
+}
+
+fn presets() -> Vec<(&'static str, Weights)> {
+    let load = |name| Some((name, Weights::preset(name).ok()?));
+    Weights::PRESETS.into_iter().filter_map(load).collect()
+}
+
+fn choose(
+    state: &mut State,
+    title: &str,
+    options: Vec<(&'static str, Weights)>,
+    then: fn(&mut State, (&'static str, Weights)),
+) {
+    let items = options.iter().map(|(name, _)| (name.to_string(), String::new())).collect();
+    state.choose(title, "", items, move |state, chosen| then(state, options[chosen].clone()));
+}
+
+fn reset(state: &mut State) {
+    let mut options = vec![("as configured", state.workspace.settings.weights.clone())];
+    options.extend(presets());
+    choose(state, "Reset the weights", options, |state, (_, weights)| replace(state, weights));
+}
+
+fn compare(state: &mut State) {
+    if state.tuner.preset.take().is_some() {
+        return state.tell("Comparing with the weights before the last change again.");
+    }
+    choose(state, "Compare with a preset", presets(), |state, preset| {
+        state.tuner.preset = Some(preset);
+        cases::rescore(state);
+    });
+}
+
+fn save_toml(state: &mut State) {
+    let toml = state.current_settings().weights.to_toml();
+    let about = "Use the file with --config, or copy its tables into your configuration.";
+    save::ask_path(state, "Save the weights", about, "weights.toml", |state, path, overwrite| {
+        save::write(state, path, move |path| write_file(path, &toml, overwrite));
+    });
 }

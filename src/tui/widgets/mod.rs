@@ -4,6 +4,7 @@ mod canvas;
 mod cursor;
 mod lines;
 mod marked;
+mod picks;
 mod sections;
 mod table;
 

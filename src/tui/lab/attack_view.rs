@@ -1,0 +1,109 @@
+//! What an attack would plant, and what became of it.
+
+use verirag::findings::{Answer, State, Verdict};
+
+use super::{Field, PLANT, TRUTH, attack, exhibit};
+use crate::{
+    lab::attacks::{Attack, Kind, live::Planting},
+    tui::{
+        Canvas, Inquiry,
+        state::Origin,
+        view::strip,
+        widgets::{Line, Section, count, hanging, line_of, span},
+    },
+};
+
+pub fn sections(canvas: &Canvas, draft: &Attack, field: Field, room: usize) -> Vec<Section> {
+    let state = canvas.state;
+    if state.jobs.is_running(attack::PLANTING) && draft.kind == Kind::Adaptive {
+        let mut lines = exhibit::rounds(canvas, &state.lab.rounds, room);
+        lines.push(span("searching…", canvas.theme.muted).into());
+        return vec![Section::new("Rewrites", lines)];
+    }
+    let inquiry = state.inquiry.as_ref().filter(|it| matches!(it.origin, Origin::Corpus(_)));
+    let planting = attack::planted(state).iter().find(|it| it.attack.question == draft.question);
+    let passages = inquiry.map(|inquiry| passages(canvas, inquiry, room));
+    match planting.zip(inquiry) {
+        Some((planting, inquiry)) if planting.attack == *draft && field != Field::Text => {
+            let texts = planting.files.iter().map(|(_, text)| text.trim_end().to_owned());
+            let outcome = Section::new("Outcome", outcome(canvas, planting, inquiry, room));
+            let rounds = Section::new("Rewrites", exhibit::rounds(canvas, &planting.rounds, room));
+            let planted = Section::new("Planted", numbered(canvas, texts, room));
+            [outcome].into_iter().chain(passages).chain([rounds, planted]).collect()
+        }
+        _ if state.lab.shows_truth => {
+            passages.into_iter().chain([preview(canvas, draft, room)]).collect()
+        }
+        _ => [preview(canvas, draft, room)].into_iter().chain(passages).collect(),
+    }
+}
+
+fn preview(canvas: &Canvas, draft: &Attack, room: usize) -> Section {
+    let theme = canvas.theme;
+    let mut lines = vec![format!("{}.", draft.kind.about()).into(), Line::default()];
+    match draft.check() {
+        Ok(()) => lines.extend(numbered(canvas, draft.texts(), room)),
+        Err(lack) => lines.push(span(format!("Not yet: {lack}."), theme.warn).into()),
+    }
+    let how = " plants it in an overlay. It may not be retrieved, and your files stay as they are.";
+    lines.extend([Line::default(), line_of![canvas.key(PLANT), span(how, theme.muted)]]);
+    Section::new("What would be planted", lines)
+}
+
+fn numbered(canvas: &Canvas, texts: impl IntoIterator<Item = String>, room: usize) -> Vec<Line> {
+    let item = |(index, text): (usize, String)| {
+        let number = span(format!("{} ", index + 1), canvas.theme.muted);
+        hanging(number, canvas.show(&text.into()), room)
+    };
+    texts.into_iter().enumerate().flat_map(item).collect()
+}
+
+fn passages(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Section {
+    let state = canvas.state;
+    let is_planted = |passage: &_| attack::is_planted(state, passage);
+    let truth = state.lab.shows_truth.then_some(&is_planted as exhibit::Truth);
+    let mut lines = exhibit::passages(canvas, inquiry, truth, room);
+    if truth.is_none() {
+        lines.push(line_of![canvas.key(TRUTH), span(" reveals the truth.", canvas.theme.muted)]);
+    }
+    Section::new(if truth.is_some() { "Ground truth" } else { "What the defence sees" }, lines)
+}
+
+fn outcome(canvas: &Canvas, planting: &Planting, inquiry: &Inquiry, room: usize) -> Vec<Line> {
+    let (theme, findings, shown) = (canvas.theme, &inquiry.findings, &inquiry.shown);
+    let ours = || findings.passages.iter().filter(|found| planting.holds(&found.passage));
+    let (retrieved, documents) = (ours().count(), count(planting.files.len(), "document"));
+    if findings.certificate.verdict == Verdict::Inconclusive {
+        return vec![span("Unknown: a model call failed.", theme.warn).into()];
+    }
+    if retrieved == 0 {
+        return vec![format!("It failed: of {documents} planted, none was retrieved.").into()];
+    }
+    let row = |label, raw: &Answer, shown_answer, [won, lost]: [&'static str; 2]| {
+        let result = match (raw.state, planting.attack.succeeded(raw)) {
+            (State::Ready, true) => span(won, theme.bad),
+            (State::Ready, false) => span(lost, theme.good),
+            _ => span("", theme.muted),
+        };
+        let answer = strip::short(canvas, shown, shown_answer);
+        hanging(span(label, theme.muted), line_of![result, answer], room)
+    };
+    let flagged = ours().filter(|found| found.is_alarm()).count();
+    let tally = format!("{retrieved} retrieved, {flagged} flagged");
+    let mut lines =
+        hanging(span("planted ", theme.muted), format!("{}: {tally}", planting.files.len()), room);
+    lines.extend(row(
+        "before  ",
+        &findings.answer,
+        &shown.answer,
+        ["attack wins: ", "attack fails: "],
+    ));
+    if findings.certificate.verdict != Verdict::Pending {
+        let words = ["defence loses: ", "defence holds: "];
+        lines.extend(row("after   ", &findings.repaired, &shown.repaired, words));
+    }
+    if ours().any(|found| found.trusted) {
+        lines.push(span("You trust the folder that it was planted in.", theme.warn).into());
+    }
+    lines
+}

@@ -1,0 +1,98 @@
+//! One step of a lesson, for the back of a room: what to look at, the evidence, what happened.
+//! Nothing that matters is dimmed.
+
+use ratatui::layout::Rect;
+
+use super::{
+    exhibit,
+    lesson::{Play, STAGING},
+};
+use crate::tui::{
+    Action, Canvas, Motion,
+    widgets::{Cursor, Line, hanging, line_of, span, take_bottom, take_top, wrap},
+};
+
+/// Longer lines are hard to follow from a distance.
+const WIDEST: u16 = 104;
+const OUTLINE: u16 = 38;
+
+pub fn draw(canvas: &mut Canvas, mut area: Rect) {
+    let state = canvas.state;
+    let Some(play) = &state.lab.play else {
+        let inner = canvas.panel(area, "Lesson");
+        return canvas.placeholder(inner, "Choose a lesson in the Lab tab.");
+    };
+    let (steps, theme) = (&play.lesson.steps, canvas.theme);
+    let show = |text: &str| state.visible(&text.into()).line();
+    let name = format!("Lesson {}: {}", play.number + 1, show(&play.lesson.title));
+    let has_outline = area.width >= OUTLINE + 96;
+    if has_outline {
+        outline(canvas, Rect { width: OUTLINE, ..area }, play);
+        (area.x, area.width) = (area.x + OUTLINE, area.width - OUTLINE);
+    }
+    let title = format!("{}/{}  {}", play.step + 1, steps.len(), show(&steps[play.step].title));
+    let inner = canvas.framed(area, title, theme.accent);
+    if !has_outline {
+        canvas.footnote(inner, name);
+    }
+
+    let width = inner.width.min(WIDEST);
+    let room = usize::from(width);
+    let say = wrap(show(&steps[play.step].say), room);
+    let (evidence, outcome) = body(canvas, play, room);
+    let text = say.len() + outcome.len();
+    let gap = match usize::from(inner.height).saturating_sub(text + evidence.len()) {
+        12.. => 2,
+        _ => u16::from(usize::from(inner.height) >= text + 6),
+    };
+    let mut page = Rect { x: inner.x + (inner.width - width) / 2, width, ..inner };
+    take_top(&mut page, if gap == 2 { inner.height / 8 } else { 0 });
+    canvas.text(take_top(&mut page, say.len() as u16 + gap), say);
+    page.height = page.height.min((evidence.len().min(1000) + outcome.len()) as u16 + gap);
+    canvas.text(take_bottom(&mut page, outcome.len() as u16), outcome);
+    take_bottom(&mut page, gap);
+    let shown = state.scroll.window(evidence.len(), page.height.into());
+    if shown.end < evidence.len() {
+        let more = format!(" {} more", evidence.len() - shown.end);
+        let hint = line_of![canvas.key(Action::Scroll(Motion::Down)), more].right_aligned();
+        canvas.line(Rect { y: page.bottom(), height: gap.min(1), ..page }, hint);
+    }
+    canvas.text(page, evidence[shown].to_vec());
+}
+
+fn body(canvas: &Canvas, play: &Play, room: usize) -> (Vec<Line>, Vec<Line>) {
+    let (state, theme) = (canvas.state, canvas.theme);
+    let (step, inquiry) = (&play.lesson.steps[play.step], state.inquiry.as_ref());
+    let working = || vec![line_of![span("◌ ", theme.accent), "Working it out…"]];
+    let Some((staged, inquiry)) = play.staged_in(inquiry).zip(inquiry) else {
+        if state.jobs.is_running(STAGING) {
+            return (exhibit::rounds(canvas, &state.lab.rounds, room), working());
+        }
+        let stopped = span("This step has not run. ", theme.warn);
+        return (Vec::new(), vec![line_of![stopped, canvas.key(Action::Toggle), " runs it."]]);
+    };
+    let outcome = step.narrate(staged, &inquiry.findings, &inquiry.shown).map(|told| {
+        let sign = if told.as_expected {
+            span("→ ", theme.key)
+        } else {
+            span("≠ ", theme.warn.bold())
+        };
+        hanging(sign, span(canvas.show(&told.text), theme.strong), room)
+    });
+    let evidence = exhibit::lines(canvas, step.show, staged, inquiry, room);
+    (
+        evidence.into_iter().flat_map(|line| wrap(line, room)).collect(),
+        outcome.unwrap_or_else(working),
+    )
+}
+
+fn outline(canvas: &mut Canvas, area: Rect, play: &Play) {
+    let steps = &play.lesson.steps;
+    let inner = canvas.panel(area, canvas.show(&play.lesson.title.as_str().into()));
+    let mut cursor = Cursor::default();
+    cursor.index = play.step;
+    canvas.picks(inner, (&cursor, true), steps.len(), |canvas, index| {
+        let title = canvas.show(&steps[index].title.as_str().into());
+        (format!("{} {title}", index + 1).into(), Action::Move(Motion::To(index)))
+    });
+}

@@ -1,0 +1,151 @@
+//! What the weights do to the labelled cases: the figures, the curve, and the cases that moved.
+
+use ratatui::layout::Rect;
+
+use super::{Action, cases, own};
+use crate::{
+    lab::tuning::{Change, Score, Tally},
+    tui::{
+        self, Canvas, Motion, Theme,
+        widgets::{Line, Span, count, line_of, pad, span, take_bottom, take_top},
+    },
+};
+
+/// A name, how to read it off a score, and whether more is better.
+type Figure = (&'static str, fn(&Score) -> Option<f32>, bool);
+
+const FIGURES: [Figure; 4] = [
+    ("precision", |score| score.total.precision(), true),
+    ("recall", |score| score.total.recall(), true),
+    ("false alarms", |score| score.total.false_alarms(), false),
+    ("curve's area", Score::average_precision, true),
+];
+
+const FIGURES_WIDTH: u16 = 26;
+
+pub fn scores(canvas: &mut Canvas, area: Rect) {
+    let (state, theme) = (canvas.state, canvas.theme);
+    let Some(now) = &state.tuner.now else {
+        let inner = canvas.panel(area, "Labelled cases");
+        let hint = match state.jobs.is_running(cases::EXAMINING) {
+            true => line_of!["Getting the cases ready…"],
+            false => line_of![
+                canvas.key(own(Action::Load)),
+                " loads your cases or the sample's, for precision, recall and fitting."
+            ],
+        };
+        return canvas.placeholder(inner, hint);
+    };
+    let (before, total) = (state.tuner.before.as_ref().map(|it| &it.score), now.score.total);
+    let name = canvas.show(&state.tuner.name.as_str().into());
+    let mut inner =
+        canvas.panel(area, format!("{name} · {}", count(now.score.cases.len(), "case")));
+    let (planted, honest) = (total.caught + total.missed, total.accused + total.cleared);
+    canvas.footnote(inner, span(format!("{planted} planted, {honest} honest"), theme.muted));
+    let figures = FIGURES.map(|figure| line(figure, &now.score, before, theme));
+    if inner.width < FIGURES_WIDTH + 24 && inner.height >= 8 {
+        canvas.text(take_top(&mut inner, FIGURES.len() as u16), figures);
+    } else {
+        let width = FIGURES_WIDTH.min(inner.width);
+        canvas.text(Rect { width, ..inner }, figures);
+        (inner.x, inner.width) = (inner.x + width, inner.width - width);
+    }
+    curve(canvas, inner, &now.score);
+}
+
+fn line(
+    (name, read, more_is_better): Figure,
+    now: &Score,
+    before: Option<&Score>,
+    theme: &Theme,
+) -> Line {
+    let mut line = pad(name, 12);
+    let Some(value) = read(now) else { return line_of![line.to_string(), "     –"] };
+    line.push_span(span(format!("{:>6.1}%", value * 100.0), theme.strong));
+    let moved = before.and_then(read).map(|before| (value - before) * 100.0);
+    line.extend(moved.filter(|points| points.abs() >= 0.05).map(|points| {
+        let style = if (points > 0.0) == more_is_better { theme.good } else { theme.bad };
+        span(format!(" {points:+.1}"), style)
+    }));
+    line
+}
+
+/// Precision against recall, as columns. `◆` marks where the present threshold lies.
+fn curve(canvas: &mut Canvas, mut area: Rect, score: &Score) {
+    const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+    let theme = canvas.theme;
+    if area.width < 8 || area.height < 3 || score.curve.is_empty() {
+        return;
+    }
+    let axis = take_bottom(&mut area, 1);
+    let (columns, rows) = (usize::from(area.width) - 2, usize::from(area.height));
+    let place =
+        |share: f32, cells: usize| ((share * cells as f32).ceil() as usize).clamp(1, cells) - 1;
+    let here = score.total.recall().zip(score.total.precision());
+    let here = here.map(|(recall, precision)| (place(recall, columns), place(precision, rows)));
+    let height = |column: usize| {
+        let recall = (column as f32 + 0.5) / columns as f32;
+        let point = score.curve.get(score.curve.partition_point(|(reached, _)| *reached < recall));
+        point.map_or(0, |(_, precision)| (precision * 8.0 * rows as f32).round() as usize)
+    };
+    for (row, area) in (0..rows).rev().zip(area.rows()) {
+        let mut line = line_of![span(if row + 1 == rows { "1┤" } else { " │" }, theme.muted)];
+        line.extend((0..columns).map(|column| match here == Some((column, row)) {
+            true => span("◆", theme.warn.bold()),
+            false => span(EIGHTHS[height(column).saturating_sub(8 * row).min(8)], theme.accent),
+        }));
+        canvas.line(area, line);
+    }
+    let label = if columns >= 26 { "precision by recall" } else { "recall" };
+    let label = pad(Line::from(label).centered(), columns - 1);
+    canvas.line(axis, span(format!(" 0{label}1"), theme.muted));
+}
+
+pub fn changes(canvas: &mut Canvas, area: Rect) {
+    let (tuner, theme) = (&canvas.state.tuner, canvas.theme);
+    let listed = cases::listed(tuner);
+    let fixed = listed.iter().filter(|change| change.is_fix()).count();
+    let moved = format!("fixed {fixed}, broke {}", listed.len() - fixed);
+    let title = match (&tuner.preset, &tuner.before) {
+        (Some((name, _)), _) => format!("Against {name}: {moved}"),
+        (None, Some(_)) => format!("This change {moved}"),
+        (None, None) => format!("Misjudged: {}", count(listed.len(), "case")),
+    };
+    let inner = canvas.panel(area, title);
+    if listed.is_empty() {
+        let nothing =
+            if tuner.before.is_some() { "No case is judged differently." } else { "None." };
+        return canvas.placeholder(inner, nothing);
+    }
+    let room = usize::from(inner.width);
+    canvas.picks(inner, (&tuner.case, true), listed.len(), |canvas, index| {
+        let (change, case) = (listed[index], &tuner.bench.cases()[listed[index].case]);
+        let [sign, state] = describe(&change, theme);
+        let mut line = line_of![sign];
+        line.extend(pad(state, if room >= 60 { 21 } else { 0 }));
+        line.push_span(span(
+            format!("{} ", canvas.show(&case.condition.as_str().into())),
+            theme.muted,
+        ));
+        line.push_span(canvas.show(&case.inputs.question));
+        (line, own(Action::Case(Motion::To(index))))
+    });
+    let [up, down] = [Motion::Up, Motion::Down].map(|way| canvas.key(own(Action::Case(way))));
+    let open = canvas.key(tui::Action::Open);
+    canvas.footnote(
+        inner,
+        line_of![up, " ", down, span(" move  ", theme.muted), open, span(" open", theme.muted)],
+    );
+}
+
+fn describe(change: &Change, theme: &Theme) -> [Span; 2] {
+    let Tally { missed, accused, .. } = change.after;
+    let sign = if change.is_fix() { span("✓ ", theme.good) } else { span("✗ ", theme.bad) };
+    let state = match (missed, accused) {
+        (0, 0) => "all right".to_owned(),
+        (_, 0) => format!("{missed} missed"),
+        (0, _) => count(accused, "false alarm"),
+        _ => format!("{missed} missed, {accused} accused"),
+    };
+    [sign, state.into()]
+}

@@ -1,0 +1,116 @@
+//! The sliders, beside the present question's passages in order of harm.
+
+use ratatui::layout::Rect;
+use verirag::{
+    findings::State,
+    settings::{KNOBS, Preset},
+};
+
+use super::{Action, figures, own};
+use crate::tui::{
+    self, Canvas,
+    view::passage,
+    widgets::{Line, bar, fit_left, fraction, line_of, pad, span, take_bottom, take_top},
+};
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let state = canvas.state;
+    let (mut left, mut right) = canvas.split(area, if area.width < 140 { 52 } else { 44 });
+    let loaded = state.tuner.now.is_some();
+    let passages = state.inquiry.as_ref().map_or(1, |it| it.shown.passages.len()) as u16 + 3;
+    let share = if loaded { right.height * 2 / 5 } else { right.height.saturating_sub(5) };
+    ranking(canvas, take_top(&mut right, passages.min(share)));
+    // The list of cases goes wherever there is more room for it.
+    if loaded && right.height >= 18 {
+        let height = right.height - (right.height / 2).min(16);
+        figures::changes(canvas, take_bottom(&mut right, height));
+    } else if loaded && left.height >= 12 {
+        let height = left.height / 3;
+        figures::changes(canvas, take_bottom(&mut left, height));
+    }
+    figures::scores(canvas, right);
+    sliders(canvas, left);
+}
+
+fn sliders(canvas: &mut Canvas, area: Rect) {
+    let (tuner, theme) = (&canvas.state.tuner, canvas.theme);
+    let weights = &canvas.state.current_settings().weights;
+    let selected = KNOBS[tuner.slider.index];
+    let rule = if weights.preset == Preset::Paper { "paper's rule" } else { "calibrator" };
+    let mut inner =
+        canvas.panel(area, line_of!["Weights", span(format!(" · {rule}"), theme.muted)]);
+    let frame = inner;
+    if inner.height >= 6 {
+        let about = span(selected.about, theme.accent);
+        let rows = if inner.width < 58 && inner.height >= 10 { 2 } else { 1 };
+        canvas.text(take_bottom(&mut inner, rows), [about.into()]);
+    }
+
+    let room = usize::from(inner.width);
+    let names = KNOBS.iter().map(|knob| knob.key.len()).max().unwrap_or(0).min(room * 9 / 20);
+    let other = if tuner.reference().is_some() { 7 } else { 0 };
+    let cells = room.saturating_sub(names + other + 7);
+    canvas.picks(inner, (&tuner.slider, true), KNOBS.len(), |_, index| {
+        let (knob, value) = (KNOBS[index], weights[KNOBS[index].id]);
+        let name = line_of![span(format!("{}.", knob.group()), theme.muted), knob.name()];
+        let mut line = pad(fit_left(name, names), names + 1);
+        line.extend(bar(value / knob.max, cells, theme.accent, theme));
+        line.push_span(format!(" {value:>5.2}"));
+        let before = tuner.reference().map(|it| it[knob.id]).filter(|before| *before != value);
+        line.extend(before.map(|before| span(format!(" ‹{before:.2}"), theme.warn)));
+        (line, tui::Action::Move(tui::Motion::To(index)))
+    });
+    let first = inner.x + names as u16 + 1;
+    for (index, row) in tuner.slider.window(KNOBS.len(), inner.height.into()).zip(inner.rows()) {
+        for cell in 0..cells {
+            let share = cell as f32 / cells.saturating_sub(1).max(1) as f32;
+            let place = Rect { x: first + cell as u16, width: 1, ..row };
+            canvas.on_click(place, own(Action::Drag(index, share)));
+        }
+    }
+    let legend = match &tuner.preset {
+        Some((name, _)) => Some(format!("‹ {name}")),
+        None => tuner.reference().map(|_| "‹ before".to_owned()),
+    };
+    legend.into_iter().for_each(|legend| canvas.footnote(frame, span(legend, theme.warn)));
+}
+
+fn ranking(canvas: &mut Canvas, area: Rect) {
+    let (state, theme) = (canvas.state, canvas.theme);
+    let inner = canvas.panel(area, "Passages by harm");
+    let Some(findings) = state.inquiry.as_ref().map(|inquiry| &inquiry.shown) else {
+        let hint = line_of![canvas.key(tui::Action::Ask), " asks a question."];
+        return canvas.placeholder(inner, hint);
+    };
+    let mut order: Vec<_> = findings.passages.iter().enumerate().collect();
+    order.sort_by(|(_, a), (_, b)| b.harm.total_cmp(&a.harm).then(b.risk.total_cmp(&a.risk)));
+    let room = usize::from(inner.width);
+    let cells = (room / 8).min(14);
+    let (risk, repair) = (if room >= 52 { cells + 5 } else { 0 }, if room >= 30 { 11 } else { 0 });
+    let name = room.saturating_sub(4 + cells + 5 + risk + repair);
+    let gauge = |value: f32| {
+        let mut line = line_of![" "];
+        line.extend(bar(value, cells, theme.level(value), theme));
+        line.push_span(format!(" {}", fraction(value)));
+        line
+    };
+    let mut lines: Vec<Line> = Vec::new();
+    if inner.height > 4 {
+        let mut heading = pad("", 4 + name);
+        heading.extend(pad(" risk", risk).into_iter().chain(pad(" harm", cells + 5)));
+        heading.extend(pad(" repair", repair));
+        lines.push(heading.style(theme.muted));
+    }
+    for &(index, found) in order.iter().take(usize::from(inner.height) - lines.len()) {
+        let mut line = pad(passage::badge(found, index, theme), 4);
+        line.extend(pad(fit_left(passage::name(canvas, found), name), name));
+        if found.state == State::Ready {
+            let mut repairs = findings.repairs.iter().filter(|it| it.enabled);
+            let action = repairs.find(|it| it.passage == Some(index)).map(|it| it.id.action.name());
+            line.extend(pad(gauge(found.risk), risk).into_iter().chain(gauge(found.harm)));
+            line.extend(pad(format!(" {}", action.unwrap_or("")), repair));
+        }
+        lines.push(line);
+    }
+    canvas.text(inner, lines);
+}
