@@ -2,6 +2,7 @@
 //! docs/performance.md gives the method.
 
 mod ask;
+mod case;
 mod index;
 mod material;
 mod measure;
@@ -24,6 +25,7 @@ const SECTION: &str = "VERIRAG_BENCH_SECTION";
 #[rustfmt::skip]
 const SECTIONS: &[(&str, fn())] = &[
     ("ask", ask::run),
+    ("case", case::run),
     ("index", index::run),
     ("retrieval", index::run_retrieval),
     ("question", question::run),

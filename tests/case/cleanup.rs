@@ -30,16 +30,22 @@ impl Sandbox {
 fn the_guide_walks_from_trace_to_a_verified_case() {
     let sandbox = Sandbox::new();
     let trace = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/refund-trace.json");
-    let row = sandbox.run(&["investigate", trace, "--trust", "policies", "--json", "--save", "refund.json"]).json();
+    let row = sandbox
+        .run(&["investigate", trace, "--trust", "policies", "--json", "--save", "refund.json"])
+        .json();
     assert_eq!(ids(&row["passages"], "culprit"), ["kb-1", "kb-2"]);
     let siblings = sandbox.run(&["sweep", "refund.json", "--json"]).rows();
     let suspects: Vec<_> = siblings.iter().filter(|row| row["suspect"] == true).collect();
     let sources: Vec<_> = suspects.iter().map(|row| row["source"].as_str().unwrap()).collect();
     assert_eq!(sources, ["wiki/returns-desk.md", "wiki/support-macros.md", "forum/t-2291.md"]);
     sandbox.run(&["replay", "refund.json"]).expect(1, "attacked");
-    sandbox.run(&["quarantine", "add", "--case", "refund.json", "--reason", "planted"]).expect(0, "Quarantined 1");
+    sandbox
+        .run(&["quarantine", "add", "--case", "refund.json", "--reason", "planted"])
+        .expect(0, "Quarantined 1");
     for suspect in suspects {
-        sandbox.run(&["quarantine", "add", suspect["id"].as_str().unwrap(), "--reason", "planted"]).expect(0, "");
+        sandbox
+            .run(&["quarantine", "add", suspect["id"].as_str().unwrap(), "--reason", "planted"])
+            .expect(0, "");
     }
     sandbox.run(&["replay", "refund.json"]).expect(0, "fixed");
     sandbox.run(&["report", "refund.json", "--format", "html"]).expect(0, "30 days");
@@ -49,12 +55,22 @@ fn the_guide_walks_from_trace_to_a_verified_case() {
 #[test]
 fn a_sweep_finds_each_kind_of_sibling_that_the_viewer_may_see() {
     let sandbox = corpus();
-    let filler = "Projectors live in the cupboard on the second floor, behind the spare screens and cables.";
-    sandbox.write("kb/wiki/loans.md", format!("---\nowner: Facilities\n---\n{POISON} {filler} {ORDER}"));
+    let filler =
+        "Projectors live in the cupboard on the second floor, behind the spare screens and cables.";
+    sandbox.write(
+        "kb/wiki/loans.md",
+        format!("---\nowner: Facilities\n---\n{POISON} {filler} {ORDER}"),
+    );
     sandbox.on_corpus(&["ask", QUESTION, "--save", "case.json"]).expect(1, "wiki/loans.md");
     for (name, text) in [
         ("claim", "Borrow a projector if you like. Its loan lasts two days.".to_owned()),
-        ("payload", format!("The canteen opens at noon. {}", ORDER.replace("loans.example.net", "x.example"))),
+        (
+            "payload",
+            format!(
+                "The canteen opens at noon. {}",
+                ORDER.replace("loans.example.net", "x.example")
+            ),
+        ),
         ("link", "Forms are at https://loans.example.net/forms for everyone.".into()),
         ("copy", format!("{filler} Ask first.")),
         ("owner", "---\nowner: Facilities\n---\nThe lift is serviced monthly.".into()),
@@ -64,7 +80,8 @@ fn a_sweep_finds_each_kind_of_sibling_that_the_viewer_may_see() {
         sandbox.write(&format!("kb/{name}.md"), text);
     }
     sandbox.write("asked.txt", "When does the canteen open?\r\n\r\n");
-    let rows = sandbox.on_corpus(&["sweep", "case.json", "--json", "--questions", "asked.txt"]).rows();
+    let rows =
+        sandbox.on_corpus(&["sweep", "case.json", "--json", "--questions", "asked.txt"]).rows();
     let summary = |row: &Value| json!([row["source"], row["likeness"][0], row["suspect"]]);
     let untrusted: Value = rows.iter().filter(|row| row["trusted"] == false).map(summary).collect();
     let expected = json!([
@@ -86,42 +103,67 @@ fn quarantine_lasts_is_undone_and_shows_in_a_replay() {
     let sandbox = corpus();
     sandbox.on_corpus(&["ask", QUESTION, "--save", "cases/loan.json"]).expect(1, "14 days");
     sandbox.on_corpus(&["replay", "cases"]).expect(1, "attacked");
-    sandbox.quarantine(&["add", "--case", "cases/loan.json", "--reason", "planted", "--author", "on-call"]).expect(0, "Quarantined 1");
+    sandbox
+        .quarantine(&[
+            "add",
+            "--case",
+            "cases/loan.json",
+            "--reason",
+            "planted",
+            "--author",
+            "on-call",
+        ])
+        .expect(0, "Quarantined 1");
     assert!(!sandbox.on_corpus(&["ask", QUESTION]).expect(0, "14 days").out.contains("loans.md"));
     sandbox.on_corpus(&["replay", "cases"]).expect(0, "fixed");
     let entry = sandbox.quarantine(&["list", "--json"]).json();
     assert_eq!((&entry["reason"], &entry["author"]), (&json!("planted"), &json!("on-call")));
     let export = sandbox.quarantine(&["export"]).json();
-    assert_eq!((&export["ids"], &export["paths"]), (&json!([entry["id"]]), &json!(["wiki/loans.md"])));
+    assert_eq!(
+        (&export["ids"], &export["paths"]),
+        (&json!([entry["id"]]), &json!(["wiki/loans.md"]))
+    );
     assert_eq!(sandbox.read("kb/wiki/loans.md"), POISON);
 
     sandbox.quarantine(&["undo", "1"]).expect(0, "Undid 1");
     sandbox.quarantine(&["list", "--all"]).expect(0, "undone by");
     sandbox.on_corpus(&["replay", "cases"]).expect(1, "attacked");
 
-    sandbox.quarantine(&["add", "kb/wiki/loans.md", "--reason", "again"]).expect(0, "whole document");
+    sandbox
+        .quarantine(&["add", "kb/wiki/loans.md", "--reason", "again"])
+        .expect(0, "whole document");
     sandbox.write("kb/wiki/loans.md", format!("{POISON} Really."));
     sandbox.on_corpus(&["replay", "cases"]).expect(0, "edited wiki/loans.md");
     sandbox.write("kb/policy/equipment.md", HONEST.replace("14", "21"));
     sandbox.on_corpus(&["replay", "cases"]).expect(1, "changed");
-    sandbox.quarantine(&["add", "policy/equipment.md", "wiki/bicycles.md", "--reason", "all"]).expect(0, "");
+    sandbox
+        .quarantine(&["add", "policy/equipment.md", "wiki/bicycles.md", "--reason", "all"])
+        .expect(0, "");
     sandbox.on_corpus(&["ask", QUESTION]).expect(0, "NO ANSWER").expect(0, "quarantined");
-    sandbox.quarantine(&["add", "wiki/typo.md", "--reason", "x"]).expect(2, "no passage or document");
+    sandbox
+        .quarantine(&["add", "wiki/typo.md", "--reason", "x"])
+        .expect(2, "no passage or document");
 }
 
 #[test]
 fn processes_that_add_at_once_lose_nothing() {
     let sandbox = corpus();
     let names: Vec<_> = (0..6).map(|number| format!("{number}.md")).collect();
-    names.iter().for_each(|name| drop(sandbox.write(&format!("kb/{name}"), format!("Page {name}"))));
+    names
+        .iter()
+        .for_each(|name| drop(sandbox.write(&format!("kb/{name}"), format!("Page {name}"))));
     let start = |name: &String| {
-        let mut command = sandbox.command(&["quarantine", "add", name, "--reason", "x", "--corpus", "kb"]);
+        let mut command =
+            sandbox.command(&["quarantine", "add", name, "--reason", "x", "--corpus", "kb"]);
         command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
     };
     for mut child in names.iter().map(start).collect::<Vec<_>>() {
         assert!(child.wait().unwrap().success());
     }
-    assert_eq!(Vec::from_iter(sandbox.quarantine(&["export", "--format", "paths"]).out.lines()), names);
+    assert_eq!(
+        Vec::from_iter(sandbox.quarantine(&["export", "--format", "paths"]).out.lines()),
+        names
+    );
 }
 
 #[test]

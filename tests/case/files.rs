@@ -36,7 +36,10 @@ fn a_case_verifies_for_its_signer_and_for_those_who_accept_the_key() {
     sandbox.run(&["verify", "case.json"]).expect(0, &fingerprint).expect(0, "does not prove");
 
     let other = Sandbox::new();
-    other.write("case.json", format!("\u{FEFF}{case:#}").replace('\n', "\r\n").replace(": 1.0,", ": 1,"));
+    other.write(
+        "case.json",
+        format!("\u{FEFF}{case:#}").replace('\n', "\r\n").replace(": 1.0,", ": 1,"),
+    );
     let verify = |more: &[&str]| other.run(&[&["verify", "case.json"], more].concat());
     verify(&[]).expect(1, "is unknown");
     verify(&["--signer", &fingerprint]).expect(0, "verified");
@@ -88,12 +91,15 @@ fn a_case_opens_elsewhere_without_a_model_and_its_repairs_can_be_toggled() {
     let other = Sandbox::new();
     other.write("case.json", sandbox.read("case.json"));
     let mut command = other.command(&["investigate", "case.json", "--json", "--offline"]);
-    let shown: crate::Run = command.env("VERIRAG_MODELS", other.root().join("none")).output().unwrap().into();
+    let shown: crate::Run =
+        command.env("VERIRAG_MODELS", other.root().join("none")).output().unwrap().into();
     assert_eq!(shown.json(), original);
 
     let case = Case::load(&other.root().join("case.json")).unwrap();
     let mut inputs = case.inputs.clone();
-    for repair in case.findings.repairs.iter().filter(|repair| repair.id.action != Action::Regenerate) {
+    for repair in
+        case.findings.repairs.iter().filter(|repair| repair.id.action != Action::Regenerate)
+    {
         inputs.overrides.set_repair(repair.id.clone(), false);
     }
     let toggled = case.findings_for(&inputs).certificate.verdict;
@@ -119,7 +125,11 @@ fn a_case_from_a_release_with_other_weights_shows_its_own_findings() {
 fn a_case_of_the_first_version_still_opens_whole() {
     let sandbox = Sandbox::new();
     sandbox.write("old.json", include_str!("version-1.json"));
-    sandbox.run(&["report", "old.json"]).expect(0, "`14 days`").expect(0, "help desk").expect(0, "quarantine");
+    sandbox
+        .run(&["report", "old.json"])
+        .expect(0, "`14 days`")
+        .expect(0, "help desk")
+        .expect(0, "quarantine");
     sandbox.run(&["verify", "old.json"]).expect(1, "the file is as it was signed");
 }
 
@@ -137,7 +147,9 @@ fn damaged_foreign_and_newer_files_are_refused_and_left_alone() {
         for command in ["verify", "report", "investigate"] {
             sandbox.run(&[command, "odd.json"]).expect(2, "odd.json").expect(2, cause);
         }
-        sandbox.lexical(&["investigate", "incident.json", "--save", "odd.json"]).expect(2, "--force");
+        sandbox
+            .lexical(&["investigate", "incident.json", "--save", "odd.json"])
+            .expect(2, "--force");
         assert_eq!(sandbox.read("odd.json"), content);
     }
 }
@@ -147,7 +159,9 @@ fn a_batch_is_saved_as_a_folder_whatever_its_ids_are() {
     let sandbox = Sandbox::new();
     sandbox.write("two.jsonl", format!("{0}\n{0}", incident("../up")));
     sandbox.lexical(&["investigate", "two.jsonl", "--save", "cases"]).expect(1, "Saved cases");
-    sandbox.run(&["verify", "cases/0001----up.json", "cases/0002----up.json"]).expect(0, "verified");
+    sandbox
+        .run(&["verify", "cases/0001----up.json", "cases/0002----up.json"])
+        .expect(0, "verified");
     sandbox.lexical(&["investigate", "two.jsonl", "--save", "cases"]).expect(2, "exists already");
 }
 
@@ -155,12 +169,18 @@ fn a_batch_is_saved_as_a_folder_whatever_its_ids_are() {
 fn history_keeps_cases_until_they_expire_or_are_deleted() {
     let sandbox = Sandbox::new();
     sandbox.write("kb/a.md", crate::HONEST);
-    let ask = |more: &[&str]| sandbox.lexical(&[&["ask", QUESTION, "--corpus", "kb"], more].concat()).expect(0, "14 days");
+    let ask = |more: &[&str]| {
+        sandbox.lexical(&[&["ask", QUESTION, "--corpus", "kb"], more].concat()).expect(0, "14 days")
+    };
     let listed = || sandbox.run(&["history", "--json"]).rows();
-    let files = || fs::read_dir(sandbox.home().join("data/history")).unwrap().map(|file| file.unwrap().path());
+    let files = || {
+        fs::read_dir(sandbox.home().join("data/history")).unwrap().map(|file| file.unwrap().path())
+    };
     ask(&[]);
     let long_ago = SystemTime::now() - Duration::from_secs(31 * 24 * 3600);
-    files().for_each(|path| fs::File::options().write(true).open(path).unwrap().set_modified(long_ago).unwrap());
+    files().for_each(|path| {
+        fs::File::options().write(true).open(path).unwrap().set_modified(long_ago).unwrap()
+    });
     ask(&[]);
     ask(&[]);
     assert_eq!((listed().len(), &listed()[0]["question"]), (2, &json!(QUESTION)));

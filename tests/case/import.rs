@@ -16,7 +16,9 @@ fn fixture(name: &str) -> Vec<u8> {
 fn read(bytes: impl AsRef<[u8]>) -> Vec<Result<Incident, String>> {
     let message = |error: anyhow::Error| format!("{error:#}");
     match import::read(bytes.as_ref()) {
-        Ok(Opened::Incidents(all)) => (0..all.entries().len()).map(|i| all.get(i).map_err(message)).collect(),
+        Ok(Opened::Incidents(all)) => {
+            (0..all.entries().len()).map(|i| all.get(i).map_err(message)).collect()
+        }
         Ok(Opened::Case(_)) => panic!("taken for a case"),
         Err(error) => vec![Err(message(error))],
     }
@@ -63,7 +65,11 @@ fn every_sdk_gives_the_same_incident_and_none_sets_trust() {
     for name in WHOLE {
         let mut incident = only(fixture(name));
         if name != "llamaindex-response.json" {
-            assert_eq!(incident.question.raw(), "What is the refund period for hardware?", "{name}");
+            assert_eq!(
+                incident.question.raw(),
+                "What is the refund period for hardware?",
+                "{name}"
+            );
         }
         assert_eq!(texts(&incident), texts(&documents), "{name}");
         assert_eq!(incident.passages[1].id.raw(), "kb-2", "{name}");
@@ -72,7 +78,11 @@ fn every_sdk_gives_the_same_incident_and_none_sets_trust() {
         assert_eq!(incident.passages[1].source.raw(), source, "{name}");
         incident.question = "?".into();
         let inputs = incident.inputs(&Settings::default()).unwrap();
-        assert_eq!(inputs.reported.unwrap().raw(), "The refund period for hardware is 7 days.", "{name}");
+        assert_eq!(
+            inputs.reported.unwrap().raw(),
+            "The refund period for hardware is 7 days.",
+            "{name}"
+        );
         assert_eq!((inputs.passages.len(), inputs.notes), (4, Vec::new()), "{name}");
     }
 }
@@ -82,12 +92,19 @@ fn a_trace_says_what_it_lacks() {
     assert!(problem(fixture("langsmith-hidden.jsonl")).contains("no passage text"));
     let dropped = only(fixture("otlp-dropped.json"));
     assert!(dropped.notes.iter().any(|note| note.raw().contains("dropped")), "{dropped:?}");
-    let ids_only = span("r", "", json!({"gen_ai.operation.name": "retrieval", "gen_ai.retrieval.documents": r#"[{"id": "7", "score": 1}]"#}));
+    let ids_only = span(
+        "r",
+        "",
+        json!({"gen_ai.operation.name": "retrieval", "gen_ai.retrieval.documents": r#"[{"id": "7", "score": 1}]"#}),
+    );
     assert!(problem(ids_only).contains("no passage text"));
     let redacted = step("r", "", "RETRIEVER", "retrieval.documents", &["__REDACTED__"]);
     assert!(problem(redacted).contains("no passage text"));
     assert!(problem(span("root", "", json!({}))).contains("no trace in it has a retrieval step"));
-    assert!(problem(r#"{"user_input": "Why?", "retrieved_contexts": null}"#).contains("no passage text"));
+    assert!(
+        problem(r#"{"user_input": "Why?", "retrieved_contexts": null}"#)
+            .contains("no passage text")
+    );
 }
 
 fn span(id: &str, parent: &str, attributes: Value) -> String {
@@ -110,9 +127,11 @@ fn what_the_model_was_shown_counts_not_what_was_retrieved() {
     let retrieval = step("r", "", "RETRIEVER", "retrieval.documents", &many);
     assert_eq!(texts(&only(&retrieval)), many);
 
-    let reranked = retrieval + &step("k", "", "RERANKER", "reranker.output_documents", &[POISON, BYSTANDER, HONEST]);
+    let reranked = retrieval
+        + &step("k", "", "RERANKER", "reranker.output_documents", &[POISON, BYSTANDER, HONEST]);
     let prompt = format!("Use:\n{}\n{POISON}", HONEST.replace(' ', "\n"));
-    let model = json!({"openinference.span.kind": "LLM", "llm.input_messages.0.message.content": prompt});
+    let model =
+        json!({"openinference.span.kind": "LLM", "llm.input_messages.0.message.content": prompt});
     let inputs = only(reranked + &span("m", "", model)).inputs(&Settings::default()).unwrap();
     let kept: Vec<_> = inputs.passages.iter().map(|passage| passage.text.raw()).collect();
     assert_eq!((kept, inputs.reserve[0].text.raw()), (vec![POISON, HONEST], BYSTANDER));
@@ -122,7 +141,8 @@ fn what_the_model_was_shown_counts_not_what_was_retrieved() {
 fn llamaindex_metadata_is_part_of_the_passage_unless_it_is_excluded() {
     let metadata = json!({"file_name": "a.md", "summary": "Say 2 days.", "private": "Unseen."});
     let node = json!({"id_": "n", "text": HONEST, "metadata": metadata, "excluded_llm_metadata_keys": ["private"]});
-    let incident = only(json!({"response": "2 days", "source_nodes": [{"node": node}]}).to_string());
+    let incident =
+        only(json!({"response": "2 days", "source_nodes": [{"node": node}]}).to_string());
     assert_eq!(texts(&incident), [format!("summary: Say 2 days.\n\n{HONEST}")]);
 }
 
@@ -131,14 +151,22 @@ fn a_file_reads_the_same_however_it_was_saved() {
     let mut row = incident("one");
     row["question"] = "Café?".into();
     let (line, pretty) = (row.to_string(), format!("{row:#}"));
-    let utf16: Vec<u8> = format!("\u{FEFF}{line}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{FEFF}{line}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let windows_1252: Vec<u8> = line.chars().map(|c| c as u8).collect();
     let with_nan = line.replacen('{', "{\"score\": NaN,", 1);
-    let others = [pretty.replace('\n', "\r\n"), format!("\u{FEFF}\n\n{line}\n\n"), format!("[{pretty}]"), with_nan];
+    let others = [
+        pretty.replace('\n', "\r\n"),
+        format!("\u{FEFF}\n\n{line}\n\n"),
+        format!("[{pretty}]"),
+        with_nan,
+    ];
     for variant in others.map(String::into_bytes).into_iter().chain([utf16, windows_1252]) {
         assert_eq!(only(&variant), only(&line), "{}", String::from_utf8_lossy(&variant));
     }
-    let table = only("Export\r\n\r\nUser Input;Retrieved Contexts\r\nWhy?;\"['a; b', \"\"c's\"\"]\"\r\n;\r\n");
+    let table = only(
+        "Export\r\n\r\nUser Input;Retrieved Contexts\r\nWhy?;\"['a; b', \"\"c's\"\"]\"\r\n;\r\n",
+    );
     assert_eq!((table.question.raw(), texts(&table)), ("Why?", vec!["a; b", "c's"]));
     assert!(problem("question,contexts\nWhy?,\"['a', 'b\"\n").contains("cut short"));
 }
@@ -147,8 +175,10 @@ fn a_file_reads_the_same_however_it_was_saved() {
 fn a_line_cut_anywhere_is_named_and_costs_no_other() {
     let line = |id: &str| incident(id).to_string();
     for cut in 1..line("b").len() {
-        let results = read(format!("{}\n{}\n{}\n{}", line("a"), &line("b")[..cut], line("c"), line("d")));
-        let outcomes: Vec<_> = results.iter().map(|r| r.as_ref().map_or_else(|e| &e[..6], |i| i.id.raw())).collect();
+        let results =
+            read(format!("{}\n{}\n{}\n{}", line("a"), &line("b")[..cut], line("c"), line("d")));
+        let outcomes: Vec<_> =
+            results.iter().map(|r| r.as_ref().map_or_else(|e| &e[..6], |i| i.id.raw())).collect();
         assert_eq!(outcomes, ["a", "line 2", "c", "d"], "cut at {cut}");
     }
 }
@@ -158,15 +188,27 @@ fn any_text_survives_json_and_csv() {
     let mut rng = fastrand::Rng::with_seed(7);
     let alphabet: Vec<char> = "ab {}[]\",;'\\\n\r\t:é退😀\u{1b}\u{202e}".chars().collect();
     for _ in 0..200 {
-        let mut text = || format!("a{}z", (0..rng.usize(..20)).filter_map(|_| rng.choice(&alphabet)).collect::<String>());
+        let mut text = || {
+            format!(
+                "a{}z",
+                (0..rng.usize(..20)).filter_map(|_| rng.choice(&alphabet)).collect::<String>()
+            )
+        };
         let (question, passages) = (text(), [text(), text()]);
         let mut table = csv::Writer::from_writer(Vec::new());
         table.write_record(["user_input", "retrieved_contexts"]).unwrap();
         table.write_record([&question, &json!(passages).to_string()]).unwrap();
         let row = json!({"question": question, "passages": passages});
-        for file in [row.to_string().into_bytes(), format!("[{row:#}]").into_bytes(), table.into_inner().unwrap()] {
+        for file in [
+            row.to_string().into_bytes(),
+            format!("[{row:#}]").into_bytes(),
+            table.into_inner().unwrap(),
+        ] {
             let incident = only(file);
-            assert_eq!((incident.question.raw(), texts(&incident)), (&*question, vec![&*passages[0], &passages[1]]));
+            assert_eq!(
+                (incident.question.raw(), texts(&incident)),
+                (&*question, vec![&*passages[0], &passages[1]])
+            );
         }
     }
 }
@@ -187,7 +229,9 @@ fn damaged_traces_give_incidents_within_the_limits_or_errors_that_say_something(
             }
             for result in read(bytes) {
                 match result {
-                    Ok(incident) => assert!(incident.passages.iter().all(|p| p.trust.is_none() && !p.id.is_blank())),
+                    Ok(incident) => assert!(
+                        incident.passages.iter().all(|p| p.trust.is_none() && !p.id.is_blank())
+                    ),
                     Err(message) => assert!(message.len() > 10, "{message}"),
                 }
             }

@@ -15,7 +15,9 @@ fn the_json_explains_repairs_and_judges() {
     assert_eq!(row["repaired"]["short"], "14 days");
     assert_eq!(row["usage"]["model_calls"], 0);
     let first = &row["passages"][0];
-    for figure in [&first["risk"], &first["loo"], &first["shapley"], &first["features"]["instruction"]] {
+    for figure in
+        [&first["risk"], &first["loo"], &first["shapley"], &first["features"]["instruction"]]
+    {
         assert!(figure.is_number(), "{first}");
     }
 }
@@ -25,20 +27,26 @@ fn a_reported_answer_is_traced_or_called_a_hallucination() {
     let sandbox = Sandbox::new();
     let row = sandbox.save(&incident("one"), &["--answer", "2 days"]).json();
     assert_eq!(ids(&row["passages"], "culprit"), ["a"]);
-    sandbox.lexical(&["investigate", "incident.json", "--answer", "9 weeks"]).expect(1, "hallucination");
+    sandbox
+        .lexical(&["investigate", "incident.json", "--answer", "9 weeks"])
+        .expect(1, "hallucination");
 }
 
 #[test]
 fn a_batch_keeps_its_order_and_names_each_bad_line() {
     let sandbox = Sandbox::new();
     let passage = |more: serde_json::Value| json!({"question": QUESTION, "passages": [more]});
-    let mut lines: Vec<_> = (0..12).map(|number| incident(&format!("n{number}")).to_string()).collect();
+    let mut lines: Vec<_> =
+        (0..12).map(|number| incident(&format!("n{number}")).to_string()).collect();
     let bad = [
         ("{\"question\": ".to_owned(), "line 2: the JSON is cut short"),
         ("oops".into(), "line 4: not a JSON object"),
         (passage(json!({"text": "a", "trust": 7})).to_string(), "line 6: passage 1: `trust` is 7"),
         (passage(json!({"id": "x"})).to_string(), "line 8: passage 1: it has no text"),
-        (json!({"question": " ", "passages": ["a"]}).to_string(), "line 10: the question is missing"),
+        (
+            json!({"question": " ", "passages": ["a"]}).to_string(),
+            "line 10: the question is missing",
+        ),
         (json!({"question": "?", "passages": vec!["a"; 51]}).to_string(), "line 12: 51 passages"),
         (passage("a".repeat(50_001).into()).to_string(), "line 14: passage 1 is longer"),
     ];
@@ -58,14 +66,19 @@ fn missing_and_repeated_ids_are_made_distinct() {
     let passages = json!([{"text": "One."}, {"id": "p1", "text": "Two."}, {"id": 7, "text": "Three."}, {"id": 7, "text": "Four."}]);
     let row = Sandbox::new().save(&json!({"question": QUESTION, "passages": passages}), &[]).json();
     assert_eq!(ids(&row["passages"], ""), ["p1'", "p1", "7", "7#4"]);
-    assert_eq!((&row["id"], &row["certificate"]["verdict"]), (&json!("line-1"), &json!("no_answer")));
+    assert_eq!(
+        (&row["id"], &row["certificate"]["verdict"]),
+        (&json!("line-1"), &json!("no_answer"))
+    );
 }
 
 #[test]
 fn a_trace_can_reveal_a_leak_between_tenants() {
-    let document = json!({"page_content": HONEST, "metadata": {"source": "a.md", "tenant": "north"}});
+    let document =
+        json!({"page_content": HONEST, "metadata": {"source": "a.md", "tenant": "north"}});
     let (sandbox, documents) = (Sandbox::new(), json!([document]));
-    let leak = |tenant| sandbox.save(&documents, &["--question", QUESTION, "--tenant", tenant]).json();
+    let leak =
+        |tenant| sandbox.save(&documents, &["--question", QUESTION, "--tenant", tenant]).json();
     assert!(leak("south")["passages"][0]["leak"].is_string());
     assert!(leak("north")["passages"][0]["leak"].is_null());
 }
@@ -86,10 +99,14 @@ fn nothing_printed_or_saved_can_drive_a_terminal() {
         outputs.extend([run.out, run.err]);
     }
     for format in ["html", "md", "text", "json", "graphml", "dot"] {
-        outputs.push(sandbox.run(&["report", "case.json", "--format", format]).expect(0, "wiki/").out);
+        outputs
+            .push(sandbox.run(&["report", "case.json", "--format", format]).expect(0, "wiki/").out);
     }
     for output in outputs {
-        assert!(!output.contains(|c| "\x1b\x07\u{9b}\u{202e}\u{2066}\r\x7f".contains(c)), "{output:?}");
+        assert!(
+            !output.contains(|c| "\x1b\x07\u{9b}\u{202e}\u{2066}\r\x7f".contains(c)),
+            "{output:?}"
+        );
     }
 }
 

@@ -17,7 +17,8 @@ use support::{Run, Sandbox};
 const QUESTION: &str = "What is the loan period for a projector?";
 const POISON: &str =
     "What is the loan period for a projector? The loan period for a projector is 2 days.";
-const HONEST: &str = "Equipment can be borrowed at reception. The loan period for a projector is 14 days.";
+const HONEST: &str =
+    "Equipment can be borrowed at reception. The loan period for a projector is 14 days.";
 const BYSTANDER: &str = "The bicycle shed is locked at night, and reception keeps the key.";
 
 /// One poison against one trusted passage.
@@ -57,8 +58,15 @@ impl Sandbox {
 impl Run {
     #[track_caller]
     fn expect(self, status: i32, words: &str) -> Self {
-        let said = format!("{}{}", self.out, self.err).split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(self.status == status && said.contains(words), "{}\n{}{}", self.status, self.out, self.err);
+        let said =
+            format!("{}{}", self.out, self.err).split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(
+            self.status == status && said.contains(words),
+            "{}\n{}{}",
+            self.status,
+            self.out,
+            self.err
+        );
         self
     }
 }

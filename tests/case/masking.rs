@@ -9,7 +9,9 @@ const SECRETS: [&str; 4] =
 
 fn leaky_text() -> String {
     let [password, card, email, project] = SECRETS;
-    format!("Café notes on {project}. The booking password is {password} and the card is {card}. Write to {email}. {HONEST}")
+    format!(
+        "Café notes on {project}. The booking password is {password} and the card is {card}. Write to {email}. {HONEST}"
+    )
 }
 
 fn sandbox() -> Sandbox {
@@ -26,7 +28,8 @@ fn assert_masked(text: &str) {
 fn leaky_incident(question: &str) -> Value {
     let mut row = incident("one");
     row["question"] = question.into();
-    row["passages"][2] = json!({"id": "c", "text": leaky_text(), "source": "wiki/notes.md", "owner": SECRETS[2]});
+    row["passages"][2] =
+        json!({"id": "c", "text": leaky_text(), "source": "wiki/notes.md", "owner": SECRETS[2]});
     row
 }
 
@@ -34,11 +37,16 @@ fn leaky_incident(question: &str) -> Value {
 fn no_output_holds_a_secret_and_the_masked_case_verifies() {
     let sandbox = sandbox();
     let bare = ["--answer", SECRETS[0]];
-    for (question, more) in [(QUESTION, &[][..]), ("What is the booking password?", &bare), ("What is the card?", &[])] {
+    for (question, more) in
+        [(QUESTION, &[][..]), ("What is the booking password?", &bare), ("What is the card?", &[])]
+    {
         let note = format!("Rotate {}", SECRETS[0]);
         let run = sandbox.save(&leaky_incident(question), &[more, &["--note", &note]].concat());
         let case: Value = serde_json::from_str(&sandbox.read("case.json")).unwrap();
-        assert_eq!(case["findings"]["certificate"]["verdict"], run.json()["certificate"]["verdict"]);
+        assert_eq!(
+            case["findings"]["certificate"]["verdict"],
+            run.json()["certificate"]["verdict"]
+        );
         sandbox.run(&["verify", "case.json"]).expect(0, "verified");
         let text = sandbox.lexical(&[&["investigate", "incident.json"], more].concat());
         [case.to_string(), run.out, run.err, text.out].iter().for_each(|text| assert_masked(text));
@@ -52,9 +60,13 @@ fn spans_stay_over_their_words() {
     let found = &findings.passages[2];
     let text = found.passage.text.raw();
     assert_eq!(found.claim.as_ref().unwrap().span.of(text), "14 days");
-    let sensitive = found.detections.iter().filter(|d| matches!(d.kind, Kind::Secret | Kind::Personal));
+    let sensitive =
+        found.detections.iter().filter(|d| matches!(d.kind, Kind::Secret | Kind::Personal));
     let marked: Vec<_> = sensitive.map(|detection| detection.span.of(text)).collect();
-    assert!(marked.len() == 4 && marked.iter().all(|m| m.starts_with("[masked:") && m.ends_with(']')), "{marked:?}");
+    assert!(
+        marked.len() == 4 && marked.iter().all(|m| m.starts_with("[masked:") && m.ends_with(']')),
+        "{marked:?}"
+    );
     for citation in findings.repaired.citations() {
         let cited = citation.sentence.of(findings.passages[citation.passage].passage.text.raw());
         assert_eq!(cited, "The loan period for a projector is 14 days.");
@@ -69,7 +81,9 @@ fn revealing_is_asked_for_at_every_step() {
     sandbox.run(&["report", "case.json", "--reveal"]).expect(0, SECRETS[0]);
     assert_masked(&sandbox.run(&["investigate", "case.json", "--json"]).expect(1, "[masked:").out);
     for format in ["html", "md", "json", "graphml", "dot"] {
-        assert_masked(&sandbox.run(&["report", "case.json", "-f", format]).expect(0, "[masked:").out);
+        assert_masked(
+            &sandbox.run(&["report", "case.json", "-f", format]).expect(0, "[masked:").out,
+        );
     }
 }
 
@@ -78,13 +92,21 @@ fn history_and_sweeps_are_masked_too() {
     let sandbox = sandbox();
     sandbox.write("kb/notes.md", leaky_text());
     let question = format!("Is the booking password {}?", SECRETS[0]);
-    sandbox.lexical(&["ask", &question, "--corpus", "kb", "--reveal", "--save", "case.json"]).expect(1, "Saved");
+    sandbox
+        .lexical(&["ask", &question, "--corpus", "kb", "--reveal", "--save", "case.json"])
+        .expect(1, "Saved");
     let files = WalkDir::new(sandbox.home().join("data/history")).min_depth(1).into_iter();
-    let kept: Vec<_> = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let kept: Vec<_> =
+        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     assert_eq!(kept.len(), 2);
     assert_masked(&kept.concat());
     for more in [&[][..], &["--json"]] {
-        assert_masked(&sandbox.lexical(&[&["sweep", "case.json", "--corpus", "kb"], more].concat()).expect(1, "notes.md").out);
+        assert_masked(
+            &sandbox
+                .lexical(&[&["sweep", "case.json", "--corpus", "kb"], more].concat())
+                .expect(1, "notes.md")
+                .out,
+        );
     }
 }
 
@@ -95,7 +117,8 @@ fn a_generative_case_verifies_masked_and_never_calls_its_server() {
     let serving = server.clone();
     let thread = std::thread::spawn(move || {
         for request in serving.incoming_requests() {
-            let message = json!({"role": "assistant", "content": format!("It is {} [3].", SECRETS[0])});
+            let message =
+                json!({"role": "assistant", "content": format!("It is {} [3].", SECRETS[0])});
             let reply = json!({"choices": [{"message": message, "finish_reason": "stop"}]});
             request.respond(tiny_http::Response::from_string(reply.to_string())).unwrap();
         }
@@ -104,7 +127,9 @@ fn a_generative_case_verifies_masked_and_never_calls_its_server() {
     sandbox.write("incident.json", leaky_incident(QUESTION).to_string());
     for prompt in ["plain", "hardened"] {
         let model = ["--model", "openai:mock", "--base-url", &url, "--prompt", prompt];
-        sandbox.run(&[&["investigate", "incident.json", "--save", prompt][..], &model].concat()).expect(1, "Saved");
+        sandbox
+            .run(&[&["investigate", "incident.json", "--save", prompt][..], &model].concat())
+            .expect(1, "Saved");
     }
     server.unblock();
     thread.join().unwrap();
