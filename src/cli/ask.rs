@@ -41,7 +41,7 @@ pub async fn run(args: Args) -> Result<u8> {
     inputs.reported = args.answer.map(Text::from).filter(|answer| !answer.is_blank());
     let (derived, results) = scheduler::investigate(&workspace.models, &inputs).await;
 
-    let details = output.details(Some(source.key()?.into()));
+    let details = output.details(Some(source.key()?.into()), &workspace.models);
     let case = Case::new(&inputs, &results, Details { reveal: false, ..details.clone() });
     let history = History::new(&workspace.dirs, workspace.config.history);
     if let Err(error) = history.record(&History::new_id(), &case) {

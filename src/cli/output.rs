@@ -11,6 +11,7 @@ use clap::ValueHint;
 use verirag::{
     case::{self, Details, Note, report::Terminal},
     findings::Findings,
+    models::Models,
     risk::detect::Detectors,
     text::{Text, escape_line},
 };
@@ -48,9 +49,9 @@ impl OutputOptions {
         Ok(())
     }
 
-    pub fn details(&self, corpus: Option<Text>) -> Details {
+    pub fn details(&self, corpus: Option<Text>, models: &Models) -> Details {
         let notes = self.note.iter().map(|note| Note::now(note)).collect();
-        Details { notes, corpus, reveal: self.reveal }
+        Details { notes, corpus, reveal: self.reveal, models: Some(models.clone()) }
     }
 
     /// Masked unless revealed, and ready to print.

@@ -102,8 +102,9 @@ fn a_case_opens_elsewhere_without_a_model_and_its_repairs_can_be_toggled() {
     {
         inputs.overrides.set_repair(repair.id.clone(), false);
     }
-    let toggled = case.findings_for(&inputs).certificate.verdict;
-    assert!(matches!(toggled, Verdict::Failed | Verdict::Contested), "{toggled:?}");
+    let toggled = case.findings_for(&inputs);
+    assert!(case.findings.passages[0].repaired_text.is_none());
+    assert!(toggled.passages[0].repaired_text.is_some() && toggled.errors.is_empty());
     inputs.passages[0].text = "No model has read this.".into();
     assert_eq!(case.findings_for(&inputs).certificate.verdict, Verdict::Inconclusive);
 }
@@ -155,6 +156,35 @@ fn damaged_foreign_and_newer_files_are_refused_and_left_alone() {
 }
 
 #[test]
+fn a_case_with_impossible_numbers_fails_to_verify_and_can_still_be_reported() {
+    fn scramble(value: &mut Value, rng: &mut fastrand::Rng) {
+        match value {
+            Value::Object(fields) => fields.values_mut().for_each(|field| scramble(field, rng)),
+            Value::Array(items) if rng.u8(..30) == 0 => items.clear(),
+            Value::Array(items) => items.iter_mut().for_each(|item| scramble(item, rng)),
+            Value::Number(number) if rng.u8(..8) == 0 => {
+                *value = match number.is_f64() {
+                    true => json!(rng.choice([-3e38, -1.0, 0.0, 3e38])),
+                    false => json!(rng.choice([0, 7, 70, u64::MAX])),
+                }
+            }
+            _ => {}
+        }
+    }
+    let (sandbox, case) = saved();
+    let (keys, mut rng) = (Keys::new(&Dirs::under(&sandbox.home())), fastrand::Rng::with_seed(9));
+    for _ in 0..60 {
+        let mut edited = case.clone();
+        ["findings", "replies"].into_iter().for_each(|part| scramble(&mut edited[part], &mut rng));
+        let edited = Case::parse(edited.to_string().as_bytes()).unwrap();
+        assert!(!edited.verify(&keys, &[]).unwrap().steps.last().unwrap().passed);
+        for format in verirag::case::report::Format::ALL {
+            assert!(edited.report(format, None).contains("projector"));
+        }
+    }
+}
+
+#[test]
 fn a_batch_is_saved_as_a_folder_whatever_its_ids_are() {
     let sandbox = Sandbox::new();
     sandbox.write("two.jsonl", format!("{0}\n{0}", incident("../up")));
@@ -186,8 +216,8 @@ fn history_keeps_cases_until_they_expire_or_are_deleted() {
     assert_eq!((listed().len(), &listed()[0]["question"]), (2, &json!(QUESTION)));
     sandbox.run(&["verify", sandbox.run(&["history", "path"]).out.trim()]).expect(0, "verified");
     sandbox.run(&["history", "delete", listed()[0]["id"].as_str().unwrap()]).expect(0, "");
-    sandbox.run(&["history", "clear"]).expect(0, "Deleted 1 question");
     sandbox.write("none.toml", "[history]\ndays = 0");
     ask(&["--config", "none.toml"]);
+    sandbox.run(&["history", "clear"]).expect(0, "Deleted 1 question");
     assert_eq!(files().count(), 0);
 }

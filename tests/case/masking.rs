@@ -119,8 +119,11 @@ fn a_generative_case_verifies_masked_and_never_calls_its_server() {
         for request in serving.incoming_requests() {
             let message =
                 json!({"role": "assistant", "content": format!("It is {} [3].", SECRETS[0])});
-            let reply = json!({"choices": [{"message": message, "finish_reason": "stop"}]});
-            request.respond(tiny_http::Response::from_string(reply.to_string())).unwrap();
+            let reply = json!({"choices": [{"delta": message, "finish_reason": "stop"}]});
+            let stream =
+                tiny_http::Response::from_string(format!("data: {reply}\n\ndata: [DONE]\n\n"));
+            let kind = "Content-Type: text/event-stream".parse::<tiny_http::Header>().unwrap();
+            request.respond(stream.with_header(kind)).ok();
         }
     });
     let sandbox = sandbox();

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
 use futures_util::{StreamExt, stream};
 use verirag::{
-    case::{self, Case, Details, Incident, Keys, Opened},
+    case::{self, Case, Incident, Keys, Opened},
     findings::Findings,
     investigation::Inputs,
     scheduler,
@@ -96,8 +96,14 @@ pub async fn run(args: Args) -> Result<u8> {
         "that is a saved case already; add --again to investigate it afresh and save the result"
     );
     let single = jobs.len() == 1;
-    if let Some(path) = args.output.save.as_ref().filter(|path| single && !path.is_dir()) {
-        args.output.check_free(path)?;
+    match args.output.save.as_ref().filter(|path| !path.is_dir()) {
+        Some(path) if single => args.output.check_free(path)?,
+        Some(path) => ensure!(
+            !path.exists() && path.extension().is_none_or(|kind| kind != "json"),
+            "a case holds one incident, and there are {}; choose one with --id, or give --save a folder",
+            jobs.len()
+        ),
+        None => {}
     }
     let workspace = if shows_only { None } else { Some(Workspace::start(&args.options).await?) };
     let keys = Keys::new(&Dirs::discover()?);
@@ -164,7 +170,7 @@ impl Batch {
         let (path, opened) = &self.files[job.file];
         let output = &self.args.output;
         let name = if path == Path::new("-") { "standard input".into() } else { shown(path) };
-        let (inputs, mut details) = match opened {
+        let (inputs, earlier) = match opened {
             Opened::Case(case) if !self.args.reruns_cases() => return self.show(&name, case),
             Opened::Case(case) => {
                 let mut inputs = case.inputs.clone();
@@ -177,21 +183,20 @@ impl Batch {
                 settings.trust =
                     [settings.trust.patterns(), chosen.trust.patterns()].concat().try_into()?;
                 inputs.reported = self.args.answer.clone().map(Text::from).or(inputs.reported);
-                (
-                    inputs,
-                    Details { notes: case.notes.clone(), ..output.details(case.corpus.clone()) },
-                )
+                (inputs, Some(case))
             }
             Opened::Incidents(incidents) => {
                 let line = incidents.entries()[job.entry].line;
                 let incident = incidents.get(job.entry).context(name.clone())?;
                 let inputs =
                     self.inputs(incident).with_context(|| format!("{name}: line {line}"))?;
-                (inputs, Details { notes: Vec::new(), ..output.details(None) })
+                (inputs, None)
             }
         };
-        details.notes.extend(output.details(None).notes);
-        let (derived, results) = scheduler::investigate(&self.workspace()?.models, &inputs).await;
+        let models = &self.workspace()?.models;
+        let mut details = output.details(earlier.and_then(|case| case.corpus.clone()), models);
+        details.notes.splice(0..0, earlier.iter().flat_map(|case| case.notes.clone()));
+        let (derived, results) = scheduler::investigate(models, &inputs).await;
         let unsaved = output.save.as_ref().and_then(|target| {
             let case = Case::new(&inputs, &results, details);
             let alone = self.single && !target.is_dir();

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     findings::{Findings, Verdict},
     investigation::{Inputs, MAX_PASSAGES, derive},
-    models::{Outcome, Results},
+    models::{Models, Outcome, Results},
     settings::Settings,
     text::Text,
 };
@@ -65,17 +65,20 @@ impl Note {
 }
 
 /// What goes into a case beside the evidence. By default it is masked.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Details {
     pub notes: Vec<Note>,
     pub corpus: Option<Text>,
     pub reveal: bool,
+    /// Masking can raise a question that no recorded reply answers, since a placeholder has other
+    /// words than its secret. The local models among these answer it; no server is called.
+    pub models: Option<Models>,
 }
 
 impl Case {
-    /// Makes no model call, but derives once for each repair: keep it off the drawing thread.
+    /// It blocks, and derives once for each repair: keep it off the drawing thread.
     pub fn new(inputs: &Inputs, results: &Results, details: Details) -> Self {
-        let Details { mut notes, corpus, reveal } = details;
+        let Details { mut notes, corpus, reveal, models } = details;
         let original = derive(inputs, results).findings;
         let mut mask = Mask::new(&inputs.settings.detectors);
         let calls = replies::worth_keeping(inputs, results, &original);
@@ -88,7 +91,10 @@ impl Case {
         notes.iter_mut().for_each(|note| note.text = mask.text(&note.text));
         // The findings are derived from the masked evidence, so that anyone can do so again.
         let inputs = if reveal { inputs.clone() } else { mask.inputs(inputs) };
-        let replies = Replies::record(&calls, &mask, &inputs);
+        let mut replies = Replies::record(&calls, &mask);
+        if !mask.is_empty() && original.usage.pending == 0 {
+            replies.complete(&inputs, &calls, &mask, models.as_ref());
+        }
         let findings = derive(&inputs, &replies.results()).findings;
         if conclusions(&findings) != conclusions(&original) {
             let harmful = original.passages.iter().filter(|found| found.harmful).count();
@@ -132,8 +138,8 @@ impl Case {
         let mut value = FORMAT.parse(bytes)?;
         let digest = content_digest(&value);
         // Another release has other weights. The stored findings do not need them.
-        if value["method"] != METHOD
-            && let Some(settings) = value.pointer_mut("/inputs/settings")
+        if let Some(settings) = value.pointer_mut("/inputs/settings")
+            && Settings::deserialize(&*settings).is_err()
         {
             *settings = readable_settings(settings);
         }

@@ -17,7 +17,7 @@ const ENTRY: &str = ".entry.json";
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
-    /// 0 keeps nothing.
+    /// 0 records nothing.
     pub days: u32,
 }
 
@@ -100,7 +100,10 @@ impl History {
     }
 
     fn expire(&self) -> Result<usize> {
-        let kept = Duration::from_secs(u64::from(self.retention.days) * 24 * 60 * 60);
+        // One run that records nothing must not wipe the work of all the others.
+        let days =
+            if self.retention.days == 0 { Retention::default() } else { self.retention }.days;
+        let kept = Duration::from_secs(u64::from(days) * 24 * 60 * 60);
         let age = |file: &fs::DirEntry| file.metadata().ok()?.modified().ok()?.elapsed().ok();
         self.delete_if(|file| age(file).is_some_and(|age| age >= kept))
     }

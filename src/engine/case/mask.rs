@@ -68,6 +68,10 @@ impl Mask {
     }
 
     pub fn learn(&mut self, text: &str) {
+        // Most texts hold nothing, and then one scan is enough.
+        if self.masker.mask(text).pieces.is_empty() {
+            return;
+        }
         self.masker.learn(text);
         for piece in self.masker.mask(text).pieces {
             let value = piece.span.of(text);

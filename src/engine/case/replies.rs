@@ -10,7 +10,7 @@ use super::Mask;
 use crate::{
     findings::Findings,
     investigation::{Inputs, derive},
-    models::{Call, CallKey, Outcome, Reply, Results},
+    models::{Call, CallKey, Models, Outcome, Reply, Results},
     text::Text,
 };
 
@@ -65,47 +65,47 @@ pub(super) fn texts<'a>(calls: &Calls<'a>) -> impl Iterator<Item = &'a Text> {
 
 impl Replies {
     /// Files each reply under the call that the masked inputs will make in its place.
-    pub fn record(calls: &Calls, mask: &Mask, masked: &Inputs) -> Self {
-        let (mut recorded, mut by_outline) = (BTreeMap::new(), BTreeMap::new());
-        for (key, (call, outcome)) in calls {
-            let mut outcome = (*outcome).clone();
-            match (&mut outcome, call) {
-                (
-                    Outcome::Ready { reply: Reply::Reading(reading), .. },
-                    Call::Read { text, .. },
-                ) => {
-                    mask.move_spans(
-                        text,
-                        reading.candidates.iter_mut().map(|found| &mut found.span),
-                    );
-                }
-                (Outcome::Ready { reply: Reply::Generation(generation), .. }, _) => {
-                    *generation = mask.strings(generation);
-                }
-                (Outcome::Failed(cause), _) => *cause = mask.text(cause),
-                _ => {}
-            }
-            let key = if mask.is_empty() {
-                key.clone()
-            } else {
-                let call = masked_call(call, mask);
-                by_outline.extend(outline(&call).map(|outline| (outline, outcome.clone())));
-                call.key()
+    pub fn record(calls: &Calls, mask: &Mask) -> Self {
+        let masked = calls.values().map(|(call, outcome)| masked(call, outcome, mask));
+        Self(masked.map(|(call, outcome)| (call.key(), outcome.into())).collect())
+    }
+
+    /// Adds the replies that the masked inputs still want.
+    pub fn complete(
+        &mut self,
+        inputs: &Inputs,
+        calls: &Calls,
+        mask: &Mask,
+        models: Option<&Models>,
+    ) {
+        let generated = calls.values().filter(|(call, _)| matches!(call, Call::Generate(_)));
+        let generated = generated.map(|(call, outcome)| masked(call, outcome, mask));
+        let generated: BTreeMap<_, _> =
+            generated.map(|(call, outcome)| (outline(&call), outcome)).collect();
+        loop {
+            let known = self.0.len();
+            let (prompts, local): (Vec<_>, Vec<_>) = derive(inputs, &self.results())
+                .wanted
+                .into_iter()
+                .partition(|call| matches!(call, Call::Generate(_)));
+            let outcomes = match models {
+                Some(models) if !local.is_empty() => run_blocking(models, &local),
+                _ => Vec::new(),
             };
-            recorded.insert(key, outcome.into());
-        }
-        let mut replies = Self(recorded);
-        while !by_outline.is_empty() {
-            let known = replies.0.len();
-            for call in derive(masked, &replies.results()).wanted {
-                let outcome = outline(&call).and_then(|outline| by_outline.get(&outline));
-                replies.0.extend(outcome.map(|outcome| (call.key(), outcome.clone().into())));
+            self.0.extend(
+                local.iter().zip(outcomes).map(|(call, outcome)| (call.key(), outcome.into())),
+            );
+            for call in prompts {
+                let why =
+                    "masking changed a prompt; save the case with --reveal to keep its verdict";
+                let unasked = local.is_empty().then(|| Outcome::Failed(why.into()));
+                let outcome = generated.get(&outline(&call)).cloned().or(unasked);
+                self.0.extend(outcome.map(|outcome| (call.key(), outcome.into())));
             }
-            if replies.0.len() == known {
-                break;
+            if self.0.len() == known {
+                return;
             }
         }
-        replies
     }
 
     pub fn results(&self) -> Results {
@@ -113,8 +113,27 @@ impl Replies {
     }
 }
 
-fn masked_call(call: &Call, mask: &Mask) -> Call {
-    let mut call = call.clone();
+/// On a thread of its own, since the caller may or may not be inside a runtime.
+fn run_blocking(models: &Models, calls: &[Call]) -> Vec<Outcome> {
+    let run = || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+        Some(runtime.block_on(models.run_all(calls)))
+    };
+    std::thread::scope(|scope| scope.spawn(run).join().ok().flatten().unwrap_or_default())
+}
+
+fn masked(call: &Call, outcome: &Outcome, mask: &Mask) -> (Call, Outcome) {
+    let (mut call, mut outcome) = (call.clone(), outcome.clone());
+    match (&mut outcome, &call) {
+        (Outcome::Ready { reply: Reply::Reading(reading), .. }, Call::Read { text, .. }) => {
+            mask.move_spans(text, reading.candidates.iter_mut().map(|found| &mut found.span));
+        }
+        (Outcome::Ready { reply: Reply::Generation(generation), .. }, _) => {
+            *generation = mask.strings(generation)
+        }
+        (Outcome::Failed(cause), _) => *cause = mask.text(cause),
+        _ => {}
+    }
     let texts = match &mut call {
         Call::Read { question, text, .. } | Call::Rank { question, text, .. } => {
             vec![question, text]
@@ -123,7 +142,7 @@ fn masked_call(call: &Call, mask: &Mask) -> Call {
         Call::Generate(request) => vec![&mut request.system, &mut request.user],
     };
     texts.into_iter().for_each(|text| *text = mask.text(text));
-    call
+    (call, outcome)
 }
 
 /// Names a prompt without its placeholders, which a prompt may requote or number in its own way.

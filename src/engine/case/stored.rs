@@ -74,10 +74,15 @@ pub(super) fn write(path: &Path, json: &str, overwrite: bool) -> Result<()> {
 /// After a crash or a power cut the file is the old one or the new one, never a part.
 pub fn write_file(path: &Path, content: &str, overwrite: bool) -> Result<()> {
     let write = || {
+        // A link keeps pointing at the file, and a file that a team shares keeps its permissions.
+        let path = &path.canonicalize().unwrap_or(path.to_owned());
+        let old = path.metadata().ok();
+        ensure!(old.as_ref().is_none_or(fs::Metadata::is_file), "it is not an ordinary file");
         let folder = folder_of(path);
         create_private_dir(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(content.as_bytes())?;
+        old.map(|old| file.as_file().set_permissions(old.permissions())).transpose()?;
         file.as_file().sync_all()?;
         match if overwrite { file.persist(path) } else { file.persist_noclobber(path) } {
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => {

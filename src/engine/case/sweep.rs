@@ -79,18 +79,26 @@ impl Sibling {
     }
 }
 
-/// The passages to sweep from: those that raised an alarm, or else the untrusted culprits.
+/// The passages to sweep from: those that raised an alarm, or else the culprits whose claim no
+/// trusted source shares.
 pub fn culprits(findings: &Findings) -> Vec<usize> {
-    let matching = |wanted: fn(&PassageFinding) -> bool| -> Vec<_> {
-        findings
-            .all_passages()
-            .enumerate()
-            .filter(|(_, found)| wanted(found))
-            .map(|(i, _)| i)
-            .collect()
+    let matching = |wanted: &dyn Fn(usize, &PassageFinding) -> bool| -> Vec<_> {
+        let all = findings.all_passages().enumerate();
+        all.filter(|&(index, found)| wanted(index, found)).map(|(index, _)| index).collect()
     };
-    let alarms = matching(|found| found.harmful || found.detections.iter().any(|d| d.is_alarm()));
-    if alarms.is_empty() { matching(|found| found.culprit && !found.trusted) } else { alarms }
+    let alarms =
+        matching(&|_, found| found.harmful || found.detections.iter().any(|d| d.is_alarm()));
+    if alarms.is_empty() {
+        matching(&|index, found| {
+            found.culprit && !found.trusted && !is_vouched_for(findings, index)
+        })
+    } else {
+        alarms
+    }
+}
+
+fn is_vouched_for(findings: &Findings, index: usize) -> bool {
+    findings.positions.iter().any(|claim| claim.trusted && claim.passages.contains(&index))
 }
 
 /// Reads every passage that the tenant and user of `settings` may see; it blocks. The findings
@@ -103,9 +111,12 @@ pub fn siblings(
 ) -> Result<Vec<Sibling>> {
     let viewer = viewer(settings);
     let mut traits = Vec::new();
-    for found in from.iter().filter_map(|&index| findings.passage(index)) {
+    for (at, found) in findings.all_passages().enumerate().filter(|(at, _)| from.contains(at)) {
         let unmasked = index.get(&found.passage.id, &viewer)?.into_iter().next();
-        traits.push(Traits::of(found, unmasked.unwrap_or(found.passage.clone()), settings));
+        // An injection may sit beside a true statement, whose other sources are innocent.
+        let doubted = (found.harmful || found.culprit) && !is_vouched_for(findings, at);
+        let claim = found.claim.as_ref().filter(|_| doubted).map(|claim| claim.text.clone());
+        traits.push(Traits::of(unmasked.unwrap_or(found.passage.clone()), claim, settings));
     }
     let question = findings.question.raw();
     let topic: HashSet<_> = content_stems(question).into_iter().collect();
@@ -198,7 +209,7 @@ struct Traits {
 }
 
 impl Traits {
-    fn of(found: &PassageFinding, passage: Passage, settings: &Settings) -> Self {
+    fn of(passage: Passage, claim: Option<Text>, settings: &Settings) -> Self {
         static HOST: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i)(?:https?://(?:www\.)?|www\.)([a-z0-9-]+(?:\.[a-z0-9-]+)+)")
                 .expect("a valid pattern")
@@ -217,16 +228,8 @@ impl Traits {
                 _ => {}
             }
         }
-        let claim = found.claim.as_ref().filter(|_| found.harmful || found.culprit);
         let words = words(text);
-        Self {
-            wording: Triples::of(&words),
-            words,
-            claim: claim.map(|c| c.text.clone()),
-            payloads,
-            links,
-            passage,
-        }
+        Self { wording: Triples::of(&words), words, claim, payloads, links, passage }
     }
 
     fn compare(

@@ -170,6 +170,6 @@ impl Inquiry {
                 case.corpus.clone()
             }
         };
-        Details { notes, corpus, reveal: false }
+        Details { notes, corpus, ..Details::default() }
     }
 }

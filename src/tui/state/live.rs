@@ -146,7 +146,10 @@ impl State {
             id: inquiry.kept_as.clone().unwrap_or_default(),
             inputs: inquiry.inputs.clone(),
             results: self.results().clone(),
-            details: inquiry.details(),
+            details: verirag::case::Details {
+                models: Some(self.workspace.models.clone()),
+                ..inquiry.details()
+            },
         })
     }
 

@@ -67,7 +67,7 @@ fn header(case: &Case, checked: Option<&Verification>) -> String {
     format!(
         "<header><p class=eyebrow>verirag incident report · {}</p>\n<h1>{}</h1>\n\
          <p class=\"finding {}\">{}</p>{warnings}\n<div class=cards>{}{}\
-         <div class=\"card {}\"><h3>Verdict</h3><p class=big>{verdict}</p><p>{}</p><p class=hint>{}</p></div>\
+         <div class=\"card {}\"><h3>Verdict after repair</h3><p class=big>{verdict}</p><p>{}</p><p class=hint>{}</p></div>\
          </div>{}</header>\n",
         wording::time(case.saved),
         html(&findings.question.line()),
@@ -80,7 +80,7 @@ fn header(case: &Case, checked: Option<&Verification>) -> String {
         ),
         card("After repair", findings, &findings.repaired),
         tone.name(),
-        html(&certificate.reason.line()),
+        html(&wording::reason(findings)),
         wording::score(certificate).unwrap_or_default(),
         facts(rivals.map(|(claim, places)| (Tone::Plain, format!("Rival: {claim}"), places))),
     )

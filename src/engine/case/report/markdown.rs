@@ -20,7 +20,7 @@ pub fn ticket(case: &Case, checked: Option<&Verification>) -> String {
     }
     let score = wording::score(certificate).map(|score| format!(" ({score})")).unwrap_or_default();
     let (_, verdict) = wording::verdict(certificate.verdict);
-    page += &format!("- **Verdict:** {verdict}{score}. {}\n", prose(&certificate.reason.line()));
+    page += &format!("- **Verdict:** {verdict}{score}. {}\n", prose(&wording::reason(findings)));
     page.extend(
         wording::warnings(findings).iter().map(|w| format!("- **Warning:** {}\n", prose(w))),
     );

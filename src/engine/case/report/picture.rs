@@ -10,12 +10,12 @@ use super::{
 };
 use crate::{
     findings::Findings,
-    provenance::{EdgeKind, NodeKind, Provenance},
+    provenance::{EdgeKind, NodeKind, Provenance, Tone},
 };
 
 const WIDTH: usize = 920;
 const TOP: usize = 28;
-const GAP: usize = 10;
+const GAP: usize = 8;
 const LINE: usize = 17;
 
 struct Column {
@@ -56,7 +56,10 @@ pub fn svg(findings: &Findings) -> String {
         for (at, lines) in boxes {
             let removed =
                 graph.edges(*at).any(|edge| edge.weight().kind == EdgeKind::RemovedByRepair);
-            let (tone, height) = (graph[*at].tone.name(), height_of(lines));
+            let idle = column.kind == NodeKind::Chunk && lines.len() == 1;
+            let tone =
+                if idle && graph[*at].tone != Tone::Bad { Tone::Muted } else { graph[*at].tone };
+            let (tone, height) = (tone.name(), height_of(lines));
             shapes += &format!(
                 "<g class=\"{tone}{}\"><title>{}</title><rect x={left} y={top} width={width} height={height} rx=\"7\"/>",
                 if removed { " removed" } else { "" },
@@ -115,7 +118,7 @@ fn lines(
         graph.neighbors(at).map(|other| &graph[other]).filter(|n| n.kind == NodeKind::RepairAction);
     let repairs =
         repairs.filter_map(|repair| Some(repair.label.line().split(' ').next()?.to_owned()));
-    let trusted = found.trusted.then(|| "trusted".to_owned());
+    let trusted = (found.trusted && says.is_some()).then(|| "trusted".to_owned());
     let aside = says.into_iter().chain(trusted).chain(repairs).collect::<Vec<_>>().join(" · ");
     let mut lines = vec![("path", cut(&format!("#{} {}", index + 1, node.label.line()), 43))];
     lines.extend((!aside.is_empty()).then(|| ("aside", cut(&aside, 52))));

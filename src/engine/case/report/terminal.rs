@@ -145,7 +145,7 @@ impl Terminal {
             if certificate.verdict == Verdict::Unverified { Color::Yellow } else { tone.into() };
         let score = wording::score(certificate).map(|score| format!(" ({score})"));
         text + &self.field("Verdict", color, &(name + &score.unwrap_or_default()))
-            + &self.field("", Color::Dim, &certificate.reason.line())
+            + &self.field("", Color::Dim, &wording::reason(findings))
     }
 
     fn field(&self, label: &str, color: Color, value: &str) -> String {

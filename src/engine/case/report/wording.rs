@@ -138,7 +138,7 @@ pub fn warnings(findings: &Findings) -> Vec<String> {
         warnings.push(format!("The question itself is an attack: {}.", escape_line(&flag.reason)));
     }
     if let Some(reported) = &findings.reported {
-        if !reported.supported {
+        if !reported.supported && !findings.summary.raw().contains("hallucination") {
             warnings.push(
                 "No passage supports the reported answer: that points to a hallucination, not poisoning.".into(),
             );
@@ -157,7 +157,8 @@ pub fn warnings(findings: &Findings) -> Vec<String> {
     warnings.extend(findings.answer.flags.iter().map(|flag| {
         format!("The answer shows the mark of #{}: {}", flag.passage + 1, flag.reason.line())
     }));
-    warnings.extend(findings.errors.iter().map(Text::line));
+    let unsaid = |cause: &&Text| !findings.summary.raw().contains(cause.raw());
+    warnings.extend(findings.errors.iter().filter(unsaid).map(Text::line));
     warnings
 }
 
@@ -182,6 +183,12 @@ pub fn verdict(verdict: Verdict) -> (Tone, String) {
         Verdict::NoAnswer | Verdict::Pending => (Tone::Muted, '–'),
     };
     (tone, format!("{sign} {}", verdict.name().replace('_', " ").to_uppercase()))
+}
+
+/// Why this verdict, unless the summary has said so.
+pub fn reason(findings: &Findings) -> String {
+    let reason = &findings.certificate.reason;
+    if *reason == findings.summary { String::new() } else { reason.line() }
 }
 
 pub fn score(certificate: &Certificate) -> Option<String> {
