@@ -165,7 +165,8 @@ fn a_case_with_impossible_numbers_fails_to_verify_and_can_still_be_reported() {
             Value::Number(number) if rng.u8(..8) == 0 => {
                 *value = match number.is_f64() {
                     true => json!(rng.choice([-3e38, -1.0, 0.0, 3e38])),
-                    false => json!(rng.choice([0, 7, 70, u64::MAX])),
+                    false if rng.u8(..8) > 0 => json!(rng.choice([0, 1, 2])),
+                    false => json!(rng.choice([7, 70, u64::MAX])),
                 }
             }
             _ => {}
@@ -173,15 +174,18 @@ fn a_case_with_impossible_numbers_fails_to_verify_and_can_still_be_reported() {
     }
     let (sandbox, case) = saved();
     let (keys, mut rng) = (Keys::new(&Dirs::under(&sandbox.home())), fastrand::Rng::with_seed(9));
+    let mut opened = 0;
     for _ in 0..60 {
         let mut edited = case.clone();
         ["findings", "replies"].into_iter().for_each(|part| scramble(&mut edited[part], &mut rng));
-        let edited = Case::parse(edited.to_string().as_bytes()).unwrap();
+        let Ok(edited) = Case::parse(edited.to_string().as_bytes()) else { continue };
+        opened += 1;
         assert!(!edited.verify(&keys, &[]).unwrap().steps.last().unwrap().passed);
         for format in verirag::case::report::Format::ALL {
             assert!(edited.report(format, None).contains("projector"));
         }
     }
+    assert!((5..60).contains(&opened), "{opened}");
 }
 
 #[test]

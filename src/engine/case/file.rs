@@ -146,6 +146,9 @@ impl Case {
         let case: Self = serde_json::from_value(value).context("the case is damaged")?;
         let longest = case.inputs.passages.len().max(case.findings.passages.len());
         ensure!(longest <= MAX_PASSAGES, "the case has more than {MAX_PASSAGES} passages");
+        let count = case.findings.all_passages().count();
+        let dangles = references(&case.findings).any(|index| index >= count);
+        ensure!(!dangles, "the case is damaged: its findings refer to a passage that it lacks");
         Ok(Self { digest, ..case })
     }
 
@@ -191,6 +194,24 @@ struct Signed<T> {
     #[serde(flatten)]
     content: T,
     signature: Signature,
+}
+
+/// Every passage index in the findings. Screens and reports rely on them.
+fn references(findings: &Findings) -> impl Iterator<Item = usize> {
+    let Findings { attribution, certificate, .. } = findings;
+    let own = findings.reported.iter().map(|reported| &reported.own);
+    let answers = own.chain([&findings.answer, &findings.repaired]).flat_map(|answer| {
+        let cited = answer.citations().map(|citation| citation.passage);
+        cited.chain(answer.flags.iter().map(|flag| flag.passage))
+    });
+    let sets = (findings.positions.iter().chain(&findings.rivals).map(|claim| &claim.passages))
+        .chain(attribution.removals.iter().map(|removal| &removal.passages))
+        .chain(&attribution.smallest)
+        .chain(certificate.checks.iter().map(|check| &check.passages));
+    answers
+        .chain(sets.flatten().copied())
+        .chain(attribution.pairs.iter().flat_map(|pair| [pair.first, pair.second]))
+        .chain(findings.repairs.iter().filter_map(|repair| repair.passage))
 }
 
 fn conclusions(findings: &Findings) -> (Verdict, Vec<(bool, bool)>) {

@@ -72,7 +72,8 @@ fn incident(record: &Value, key: &str) -> Result<Incident> {
         let mut passage = documents::passage(document)?;
         passage.id = scalar(&ids[index]).unwrap_or(passage.id);
         if ours {
-            passage.lines = serde_json::from_value(document["lines"].clone()).unwrap_or_default();
+            let lines = serde_json::from_value::<(u32, u32)>(document["lines"].clone()).ok();
+            passage.lines = lines.filter(|&(first, last)| first <= last && last < u32::MAX / 2);
             passage.trust = trust(&document["trust"])?;
         }
         Ok(passage)
