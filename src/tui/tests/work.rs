@@ -163,15 +163,22 @@ fn a_late_search_never_replaces_a_newer_question() {
 #[test]
 fn viewing_as_another_user_retrieves_anew() {
     let restricted = "---\nreaders: [payroll]\n---\nThe bonus is 900 euros.";
-    let mut bench = Bench::on_folder(&[
-        ("pay.md", restricted),
-        ("lunch.md", "Lunch is at noon."),
-        ("x.pdf", "junk"),
-    ]);
+    let mut bench = Bench::on_folder(&[("pay.md", restricted), ("lunch.md", "Lunch is at noon.")]);
     bench.paste("What is the bonus?").press("enter").finish().hides("900 euros");
-    bench.shows("1 file could not be read").press("i").shows("x.pdf: ").press("esc");
+
     bench.press("v G enter").finish().shows("900 euros").shows("as payroll");
     bench.press("v enter").hides("900 euros").finish().hides("900 euros");
+}
+
+#[test]
+fn every_skipped_file_is_listed_with_its_cause() {
+    let mut bench = Bench::on_folder(&[("a.md", "Lunch is at noon."), ("b.pdf", "junk")]);
+    bench
+        .finish()
+        .press("esc")
+        .shows("1 file could not be read")
+        .press("i")
+        .shows("b.pdf: damaged");
 }
 
 #[test]

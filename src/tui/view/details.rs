@@ -40,8 +40,9 @@ pub fn lines(canvas: &Canvas, room: usize) -> Vec<Line> {
         lines.push(Line::default());
         lines.extend(notes::lines(canvas, inquiry, room));
     }
-    for skipped in &state.skipped {
-        lines.extend(hanging("    ", canvas.show(skipped), room));
+    if !state.skipped.is_empty() {
+        lines.extend([Line::default(), span("Files that could not be read", theme.strong).into()]);
+        lines.extend(state.skipped.iter().flat_map(|it| hanging("· ", canvas.show(it), room)));
     }
     lines
 }

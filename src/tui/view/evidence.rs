@@ -56,7 +56,7 @@ fn overview(canvas: &mut Canvas, mut area: Rect, inquiry: &Inquiry) {
 fn list(canvas: &mut Canvas, area: Rect, findings: &Findings, cursor: &Cursor) {
     let (len, room) = (findings.all_passages().count(), Section::room(area));
     let inner = canvas.panel(area, "Passages");
-    if len < inner.height.into() {
+    if (1..inner.height.into()).contains(&len) {
         canvas.footnote(inner, span(passage::LEGEND, canvas.theme.muted));
     }
     let height = (inner.height.saturating_sub(1) / len.max(1) as u16).clamp(1, 3);

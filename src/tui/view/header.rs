@@ -5,7 +5,7 @@ use verirag::{findings::Usage, settings::Answerer};
 
 use crate::tui::{
     Action, Canvas, Tab,
-    widgets::{Line, Span, count, fit, line_of, span, width},
+    widgets::{Line, Span, count, fit, fit_path, line_of, span, width},
 };
 
 pub fn question(canvas: &mut Canvas, area: Rect) {
@@ -56,10 +56,10 @@ fn warnings(canvas: &Canvas) -> Vec<Span> {
             inquiry.is_some_and(|it| it.shown.question_flags.iter().any(|flag| flag.is_alarm())),
             " hostile question ",
         ),
-        (!state.overlay.is_empty(), " planted "),
     ];
     let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
-    sent.chain(others).map(|text| span(text, style)).collect()
+    let planted = (!state.overlay.is_empty()).then(|| format!(" {} planted ", state.overlay.len()));
+    sent.chain(others).chain(planted).map(|text| span(text, style)).collect()
 }
 
 /// The most important first.
@@ -68,7 +68,7 @@ fn facts(canvas: &Canvas) -> Vec<String> {
     let mut facts = vec![canvas.show(&settings.answerer.name().into())];
     facts.extend(settings.user.iter().map(|user| format!("as {}", canvas.show(user))));
     facts.extend(settings.tenant.iter().map(|tenant| canvas.show(tenant)));
-    facts.push(fit(canvas.show(&state.title), 28).to_string());
+    facts.push(fit_path(canvas.show(&state.title), 28).to_string());
     if let Some(inquiry) = &state.inquiry {
         facts.push(format!("k={}", inquiry.inputs.passages.len()));
         facts.extend(inquiry.took.map(|took| format!("{:.1} s", took.as_secs_f32())));

@@ -23,16 +23,12 @@ pub fn warnings(inquiry: &Inquiry) -> Vec<Text> {
 
 pub fn lines(canvas: &Canvas, inquiry: &Inquiry, room: usize) -> Vec<Line> {
     let (theme, findings, warnings) = (canvas.theme, &inquiry.shown, warnings(inquiry));
-    let mut limits = findings.notes.clone();
 
-    if let skipped @ 1.. = canvas.state.skipped.len() {
-        limits.push(format!("{} could not be read.", count(skipped, "file")).into());
-    }
     let notes: Vec<Text> = inquiry.notes.iter().map(|note| note.text.clone()).collect();
     let kinds = [
         (span("! ", theme.warn), &warnings, theme.warn),
         (span("» ", theme.accent), &notes, Default::default()),
-        (span("· ", theme.muted), &limits, theme.muted),
+        (span("· ", theme.muted), &findings.notes, theme.muted),
     ];
     let mut lines = Vec::new();
     for (sign, texts, style) in kinds {

@@ -6,7 +6,7 @@ use super::{evidence, passage};
 use crate::tui::{
     Action, Canvas, Inquiry,
     update::start::{Offer, describe, offers},
-    widgets::{Column, Line, Row, Section, bar, fit, fit_path, hanging, line_of, pad, span},
+    widgets::{Column, Line, Row, Section, bar, count, fit, fit_path, hanging, line_of, pad, span},
 };
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
@@ -85,6 +85,10 @@ fn welcome(canvas: &Canvas, room: usize) -> Vec<Line> {
     let about = "verirag shows which retrieved passages caused an answer, repairs the context, \
                  and says how far the new answer can be relied on.";
     let mut lines = vec![about.into(), Line::default()];
+    if let skipped @ 1.. = canvas.state.skipped.len() {
+        let warning = format!("{} could not be read", count(skipped, "file"));
+        lines.push(line_of![canvas.key(Action::Details), "  ", span(warning, canvas.theme.warn)]);
+    }
     for (action, text) in [
         (Action::Ask, "ask a question, with the bad answer if you have one"),
         (Action::OpenFile, "open a folder, a trace or a saved case"),
