@@ -5,6 +5,9 @@ use std::{
     collections::{BTreeMap, HashMap},
     fs::{self, File},
     path::Path,
+    sync::mpsc,
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -21,6 +24,7 @@ const CHECKSUM: &str = "crc32";
 
 /// Rows quantised at a time, which bounds the memory that preparing takes.
 const ROWS: usize = 4096;
+const RELEASE_EVERY: Duration = Duration::from_millis(25);
 
 pub struct Prepared {
     /// Never unmapped, because the runtime borrows weights only for `'static`.
@@ -49,10 +53,19 @@ impl Prepared {
         for (name, tensor) in self.tensors.tensors() {
             options.external_data_static(&format!("{name}.data"), tensor.data());
         }
-        let model = options.prepack_weights(true).load_static_slice(builtin.graph)?;
-        // The matrices now have packed copies.
-        release(self.map);
-        Ok(model)
+        // Loading makes a packed copy of each matrix. Letting the originals go meanwhile keeps the
+        // model from being in memory twice.
+        let (loading, loaded) = mpsc::channel::<()>();
+        let map = self.map;
+        thread::spawn(move || {
+            while loaded.recv_timeout(RELEASE_EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
+                release(map);
+            }
+            release(map);
+        });
+        let model = options.prepack_weights(true).load_static_slice(builtin.graph);
+        drop(loading);
+        Ok(model?)
     }
 }
 
