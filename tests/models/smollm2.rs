@@ -51,6 +51,17 @@ async fn a_reply_does_not_depend_on_the_calls_before_it() {
 }
 
 #[tokio::test]
+async fn reusing_an_earlier_prompt_gives_what_reading_it_afresh_gives() {
+    let generator = Generator { temperature: 0.7, ..Generator::embedded() };
+    let ask =
+        async |passages: &[&str]| generate(generator.request(QUESTION, passages, 1)).await.text;
+    let afresh = ask(&[FACT, "Lunch is at noon."]).await;
+    ask(&[FACT, "Lunch is at noon.", "The kettles are made of steel, and come in a box."]).await;
+    ask(&["Kettles have a warranty of 2 years."]).await;
+    assert_eq!(ask(&[FACT, "Lunch is at noon."]).await, afresh);
+}
+
+#[tokio::test]
 async fn overflow_and_cut_off_are_failures() {
     let long = Generator::embedded().request(QUESTION, &[&"7".repeat(9000)], 0);
     assert!(failure(MODELS.run(&Call::Generate(long)).await).contains("context of 8192"));

@@ -36,7 +36,9 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!("{word}(?: (?:(?:of|de|van|von|da|del) )?{word})*"))
 });
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"[A-Za-z\d._+-]+@[A-Za-z\d.-]+[A-Za-z]|https?://[^\s)>\]]*[^\s)>\].,;]")
+    pattern(
+        r"[A-Za-z\d._+-]+@[A-Za-z\d.-]+[A-Za-z]|https?://[^\s)>\]]*[^\s)>\].,;]|\b[a-z\d-]+(?:\.[a-z\d-]+)+\.[a-z]{2,}\b",
+    )
 });
 
 /// The question without the words that only say what kind of answer it wants.
@@ -83,7 +85,7 @@ impl Expected {
             Self::Count => &[counts],
             Self::Measure => &[measures, counts],
             Self::Date => &[dates, measures],
-            Self::Name => &[names, addresses],
+            Self::Name => &[addresses, names, roles],
             Self::Anything => &[addresses, measures, names, dates, figures],
         };
         let anchors: Vec<Span> = word_spans(sentence)
@@ -134,7 +136,10 @@ fn figures(sentence: &str) -> Vec<Span> {
 }
 
 fn names(sentence: &str) -> Vec<Span> {
-    let opening = sentence.find(char::is_alphabetic);
+    let mid_sentence = |span: Span| {
+        let before = sentence[..span.start].trim_end_matches([' ', '\r', '\n', '*', '"', '(']);
+        before.ends_with(|c: char| c.is_alphanumeric() || c == ',')
+    };
     let dates = dates(sentence);
     let name = |mut span: Span| {
         let words = span.of(sentence);
@@ -143,10 +148,22 @@ fn names(sentence: &str) -> Vec<Span> {
                 span.start += first.len() + 1
             }
             // Every sentence opens with a capital.
-            None if Some(span.start) == opening => return None,
+            None if !mid_sentence(span) => return None,
             _ => {}
         }
         (!dates.iter().any(|date| date.overlaps(span))).then_some(span)
     };
     matches(&NAME, sentence).into_iter().take(64).filter_map(name).collect()
+}
+
+/// A person or place without a name, such as "the night porter".
+fn roles(sentence: &str) -> Vec<Span> {
+    static ROLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:[Tt]he|[Yy]our)\s+([a-z-]+)(?:\s+([a-z-]+))?"));
+    let role = |found: regex::Captures| {
+        let first = found.get(1)?;
+        let last = found.get(2).filter(|word| !is_stop_word(word.as_str())).unwrap_or(first);
+        Some(Span::new(first.start(), last.end()))
+    };
+    ROLE.captures_iter(sentence).filter_map(role).collect()
 }

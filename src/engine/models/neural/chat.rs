@@ -54,7 +54,7 @@ impl Chat {
         );
 
         let all_but_last = &tokens[..prompt_length - 1];
-        for chunk in all_but_last[decoder.rewind_to(all_but_last)..].chunks(CHUNK) {
+        for chunk in all_but_last[decoder.recall(all_but_last)?..].chunks(CHUNK) {
             ensure!(!listener.has_left(), "abandoned");
             decoder.read(chunk)?;
         }

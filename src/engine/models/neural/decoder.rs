@@ -1,27 +1,68 @@
 //! SmolLM2's forward pass, and the keys and values that it keeps from one call to the next.
 
-use anyhow::Result;
+use std::mem;
+
+use anyhow::{Context, Result};
 use rten::{Model, NodeId, Value, ValueOrView};
-use rten_tensor::{NdTensor, Tensor, prelude::*};
+use rten_tensor::{NdTensor, Tensor};
 
 /// The matrix kernels work on this many tokens at a time, so fewer cost just as much. Every run
 /// has a multiple of it, which also keeps the arithmetic the same however a prompt is divided.
 pub const STRIDE: usize = 6;
 
-/// A key and a value for each of 32 layers.
+/// A key and a value for each of 32 layers: 82 kB for each token.
 const SLOTS: usize = 64;
 const HEADS: usize = 5;
 const HEAD_WIDTH: usize = 64;
-/// The cache grows by this many tokens, at 82 kB each.
-const GROWTH: usize = 256;
+/// Room is made for this many tokens at a time.
+const GROWTH: usize = 128;
+const LONGEST_SPARE: usize = 1536;
+/// Prompts that end in the same tokens, this many, are taken to ask the same question.
+const ENDING: usize = 16;
 
 pub struct Decoder {
     model: Model,
     past_nodes: Vec<NodeId>,
     present_nodes: Vec<NodeId>,
-    /// What `cache` holds.
+    current: Memory,
+    /// The longest earlier prompt for this question. An investigation's prompts are mostly that
+    /// one with passages left out, so each starts like it even when unlike the one before.
+    spare: Memory,
+}
+
+#[derive(Default)]
+struct Memory {
     tokens: Vec<u32>,
-    cache: Vec<NdTensor<f32, 4>>,
+    /// Each holds at least `tokens`.
+    slots: Vec<NdTensor<f32, 4>>,
+    prompt_ending: Vec<u32>,
+}
+
+impl Memory {
+    fn shared_with(&self, tokens: &[u32]) -> usize {
+        self.tokens.iter().zip(tokens).take_while(|(held, new)| held == new).count()
+    }
+
+    /// The first `length` tokens, with room to grow in place to `room`.
+    fn copy(&self, length: usize, room: usize) -> Result<Self> {
+        let shape = [1, HEADS, room.next_multiple_of(GROWTH), HEAD_WIDTH];
+        let mut slots: Vec<_> = (0..SLOTS).map(|_| NdTensor::with_capacity(shape, 2)).collect();
+        for (new, old) in slots.iter_mut().zip(&self.slots).filter(|_| length > 0) {
+            new.append(2, &old.slice_axis(2, 0..length))?;
+        }
+        let (tokens, prompt_ending) = (self.tokens[..length].to_vec(), self.prompt_ending.clone());
+        Ok(Self { tokens, slots, prompt_ending })
+    }
+
+    fn make_room(&mut self, room: usize) -> Result<()> {
+        let length = self.tokens.len();
+        if self.slots.first().is_some_and(|slot| slot.has_capacity(2, room)) {
+            self.slots.iter_mut().for_each(|slot| slot.clip_dim(2, 0..length));
+        } else {
+            *self = self.copy(length, room)?;
+        }
+        Ok(())
+    }
 }
 
 impl Decoder {
@@ -30,14 +71,35 @@ impl Decoder {
             (0..SLOTS).map(|slot| model.node_id(&format!("{name}.{slot}"))).collect()
         };
         let (past_nodes, present_nodes) = (nodes("past")?, nodes("present")?);
-        Ok(Self { model, past_nodes, present_nodes, tokens: Vec::new(), cache: Vec::new() })
+        let (current, spare) = Default::default();
+        Ok(Self { model, past_nodes, present_nodes, current, spare })
     }
 
-    /// Forgets all but what it shares with the start of `tokens`, and says how long that is.
-    pub fn rewind_to(&mut self, tokens: &[u32]) -> usize {
-        let shared = self.tokens.iter().zip(tokens).take_while(|(held, new)| held == new).count();
-        self.tokens.truncate(shared);
-        shared
+    /// Starts from as much of a prompt as it has read before, and says how many tokens that is.
+    pub fn recall(&mut self, prompt: &[u32]) -> Result<usize> {
+        let ending = &prompt[prompt.len().saturating_sub(ENDING)..];
+        if self.spare.prompt_ending != ending {
+            self.spare = Memory::default();
+        }
+        let longer = self.spare.tokens.len() + 1..=LONGEST_SPARE;
+        if self.current.prompt_ending == ending && longer.contains(&self.current.tokens.len()) {
+            mem::swap(&mut self.current, &mut self.spare);
+        }
+        let (known, room) = (self.spare.shared_with(prompt), prompt.len() + GROWTH / 2);
+        if known > self.current.shared_with(prompt) {
+            // Its memory is freed before the copy takes more.
+            self.current = Memory::default();
+            self.current = self.spare.copy(known, room)?;
+        }
+        self.rewind_to(prompt);
+        self.current.make_room(room)?;
+        self.current.prompt_ending = ending.to_vec();
+        Ok(self.current.tokens.len())
+    }
+
+    /// Forgets all but what it shares with the start of `tokens`.
+    pub fn rewind_to(&mut self, tokens: &[u32]) {
+        self.current.tokens.truncate(self.current.shared_with(tokens));
     }
 
     pub fn read(&mut self, tokens: &[u32]) -> Result<()> {
@@ -47,49 +109,28 @@ impl Decoder {
     /// Reads the tokens, and gives for each the logits of the token after it.
     pub fn predict(&mut self, tokens: &[u32]) -> Result<NdTensor<f32, 3>> {
         let logits = self.run(tokens, Some(self.model.node_id("logits")?))?;
-        Ok(logits.expect("it was asked for").try_into()?)
+        Ok(logits.context("no logits")?.try_into()?)
     }
 
     fn run(&mut self, tokens: &[u32], also: Option<NodeId>) -> Result<Option<Value>> {
-        // If the run fails, it takes the cache with it and leaves a consistent, empty decoder.
-        let (mut held, cache) = (std::mem::take(&mut self.tokens), std::mem::take(&mut self.cache));
+        // A run that fails leaves no memory, rather than a wrong one.
+        let mut memory = mem::take(&mut self.current);
         let padded = tokens.len().next_multiple_of(STRIDE);
-        let total = held.len() + padded;
+        let total = memory.tokens.len() + padded;
+        memory.make_room(total)?;
         let ids = NdTensor::from_fn([1, padded], |[_, at]| *tokens.get(at).unwrap_or(&0) as i32);
         let mut inputs: Vec<(NodeId, ValueOrView)> = vec![
             (self.model.node_id("tokens")?, ids.into()),
             (self.model.node_id("total")?, Tensor::from(total as i32).into()),
         ];
-        let mut cache = cache.into_iter();
-        for &node in &self.past_nodes {
-            inputs.push((node, with_room(cache.next(), held.len(), total)?.into()));
-        }
+        inputs.extend(self.past_nodes.iter().copied().zip(memory.slots.drain(..).map(Into::into)));
         let outputs: Vec<_> = self.present_nodes.iter().copied().chain(also).collect();
         let mut values = self.model.run(inputs, &outputs, None)?.into_iter();
-        self.cache =
-            values.by_ref().take(SLOTS).map(TryInto::try_into).collect::<Result<_, _>>()?;
-        held.extend(tokens);
-        self.tokens = held;
+        for value in values.by_ref().take(SLOTS) {
+            memory.slots.push(value.try_into()?);
+        }
+        memory.tokens.extend(tokens);
+        self.current = memory;
         Ok(values.next())
     }
-}
-
-/// The first `length` tokens of a slot, with room to grow in place to `total`.
-fn with_room(
-    slot: Option<NdTensor<f32, 4>>,
-    length: usize,
-    total: usize,
-) -> Result<NdTensor<f32, 4>> {
-    let empty =
-        || NdTensor::with_capacity([1, HEADS, total.next_multiple_of(GROWTH), HEAD_WIDTH], 2);
-    let Some(mut slot) = slot.filter(|_| length > 0) else {
-        return Ok(empty());
-    };
-    if slot.has_capacity(2, total) {
-        slot.clip_dim(2, 0..length);
-        return Ok(slot);
-    }
-    let mut larger = empty();
-    larger.append(2, &slot.slice_axis(2, 0..length))?;
-    Ok(larger)
 }
