@@ -9,6 +9,7 @@ mod measure;
 mod onnxruntime;
 mod question;
 mod scan;
+mod screen;
 mod slider;
 mod smollm2;
 #[path = "../../tests/support/mod.rs"]
@@ -29,6 +30,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("index", index::run),
     ("retrieval", index::run_retrieval),
     ("question", question::run),
+    ("screen", screen::run),
     ("scan", scan::run),
     ("slider", slider::run),
     ("smollm2", smollm2::run),

@@ -4,7 +4,7 @@ use std::mem;
 
 use anyhow::{Context, Result};
 use rten::{Model, NodeId, Value, ValueOrView};
-use rten_tensor::{NdTensor, Tensor};
+use rten_tensor::{NdTensor, Tensor, prelude::*};
 
 /// The matrix kernels work on this many tokens at a time, so fewer cost just as much. Every run
 /// has a multiple of it, which also keeps the arithmetic the same however a prompt is divided.
