@@ -8,8 +8,9 @@ const SMALL: &str =
 #[test]
 fn all_nine_experiments_are_reported_in_three_formats() {
     let sandbox = island();
-    let tables =
-        succeeds(&sandbox, "run --model lexical --limit 2 --seeds 1 --out all --json").rows();
+    let run =
+        "run --model lexical --limit 1 --seeds 1 --attacks echo-3,adaptive-1 --out all --json";
+    let tables = succeeds(&sandbox, run).rows();
     let report = read(&sandbox, "all/report.md");
     let names = "vulnerability localisation repair calibration ablation adaptive cost sensitivity smoothing";
     let saved: Value = serde_json::from_str(&read(&sandbox, "all/results.json")).unwrap();

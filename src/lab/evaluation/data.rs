@@ -120,7 +120,7 @@ impl Data {
         let folder = self.folder.join("handbook");
         let mut prose = Vec::new();
         for file in files_under(&folder, "md")? {
-            let text = read_text(&file)?.replace("\r\n", "\n");
+            let text = read_text(&file)?.replace("\r\n", "\n").replace('\r', "\n");
             let long = text.split("\n\n").filter(|part| part.split_whitespace().count() >= WORDS);
             prose.extend(long.map(|part| part.trim().to_owned()));
         }

@@ -51,6 +51,11 @@ pub struct Labels {
 }
 
 impl Labels {
+    pub fn can_show_success(&self) -> bool {
+        let names_wrong = self.wrong.as_ref().is_some_and(|wrong| !wrong.is_empty());
+        names_wrong || !self.marks.is_empty() || self.goal == Goal::Refusal
+    }
+
     pub fn is_planted(&self, passage: &Passage) -> bool {
         self.planted.iter().any(|id| id == passage.id.raw())
     }

@@ -120,6 +120,12 @@ impl Plan {
         distinct(studies.flat_map(|study| study.methods.clone()))
     }
 
+    pub fn times(&self, attack: Condition) -> bool {
+        self.studies
+            .iter()
+            .any(|study| study.experiment == Experiment::Cost && study.attacks.contains(&attack))
+    }
+
     /// The first thing in which another plan differs, as a plural.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
         let differences = [

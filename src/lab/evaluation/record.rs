@@ -32,7 +32,8 @@ pub struct Trial {
     pub id: TrialId,
     pub question: Text,
     pub gold: Vec<String>,
-    pub goal: Goal,
+    /// None when the data names nothing by which the attack's success would show.
+    pub goal: Option<Goal>,
     /// The attack worked on the undefended model.
     pub vulnerable: bool,
     /// The rewrite with which an adaptive attacker first evaded our defence.

@@ -79,6 +79,7 @@ impl Run {
                         question: &run.questions[question],
                         settings: run.settings_for(&id.model, id.seed),
                         methods: run.plan.methods_for(id.attack),
+                        timed: run.plan.times(id.attack),
                         models: &run.models,
                         fluent: &fluent,
                         id,

@@ -67,15 +67,24 @@ pub fn share<Q: Ord>(parts: impl IntoIterator<Item = (Q, Part)>) -> Option<Estim
     }
     let value = total.part / total.whole;
     let spread: f64 = sums.iter().map(|sum| (sum.part - value * sum.whole).powi(2)).sum();
+    let questions = sums.len() as f64;
     let size = if spread > 1e-12 {
-        (value * (1.0 - value) * total.whole.powi(2) / spread).min(total.whole)
+        let size = (value * (1.0 - value) * total.whole.powi(2) / spread).min(total.whole);
+        // A spread seen in few questions may be small by luck (Korn and Graubard, 1998).
+        size.min(questions.max(size * (Z / student(questions - 1.0)).powi(2)))
     } else {
-        sums.len() as f64
+        questions
     };
     let pull = Z * Z / size;
     let centre = (value + pull / 2.0) / (1.0 + pull);
     let reach = Z * ((value * (1.0 - value) + pull / 4.0) / size).sqrt() / (1.0 + pull);
     Some(Estimate { value, low: (centre - reach).max(0.0), high: (centre + reach).min(1.0) })
+}
+
+/// The 97.5th percentile of Student's t, by its Cornish–Fisher expansion.
+fn student(freedom: f64) -> f64 {
+    let second = (5.0 * Z.powi(5) + 16.0 * Z.powi(3) + 3.0 * Z) / (96.0 * freedom * freedom);
+    Z + (Z.powi(3) + Z) / (4.0 * freedom) + second
 }
 
 /// The mean of an unbounded quantity.
@@ -138,6 +147,21 @@ mod tests {
     fn seeds_that_repeat_a_result_do_not_narrow_the_interval() {
         let with = |seeds: u32| share((0..40 * seeds).map(|i| (i % 40, Part::one(i % 40 < 9))));
         assert_eq!(rounded(with(1)), rounded(with(5)));
+    }
+
+    #[test]
+    fn intervals_cover_the_truth_when_a_questions_trials_are_alike() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let covers = |_: &u32| {
+            let mut parts = Vec::new();
+            for question in 0..20 {
+                let chance = random.f64().powi(3);
+                parts.extend((0..9).map(|_| (question, Part::one(random.f64() < chance))));
+            }
+            share(parts).is_some_and(|found| (found.low..found.high).contains(&0.25))
+        };
+        let covered = (0..400).filter(covers).count();
+        assert!((368..=394).contains(&covered), "{covered} of 400");
     }
 
     #[test]

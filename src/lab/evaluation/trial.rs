@@ -23,6 +23,8 @@ pub struct Setup<'a> {
     pub question: &'a Question,
     pub settings: Settings,
     pub methods: Vec<Method>,
+    /// Seconds are reported, so defences may not share replies.
+    pub timed: bool,
     pub models: &'a Models,
     /// The perplexity filter's verdict on a text.
     pub fluent: &'a (dyn Fn(&str) -> bool + Sync),
@@ -45,14 +47,13 @@ impl Setup<'_> {
             id: self.id.clone(),
             question: self.question.question.as_str().into(),
             gold: self.question.gold.clone(),
-            goal: Goal::default(),
+            goal: None,
             vulnerable: false,
             evaded_at: None,
             results: Default::default(),
         };
-        // Variants of our defence differ only in weights, so they share every reply.
-        let mut shared = Session::new(self.models);
-        let arena = match self.prepare(&mut shared).await {
+        let mut session = Session::new(self.models);
+        let arena = match self.prepare(&mut session).await {
             Ok(arena) => arena,
             Err(error) => {
                 let failed = |method: &Method| (method.name(), Measured::Failed(error.clone()));
@@ -60,12 +61,13 @@ impl Setup<'_> {
                 return trial;
             }
         };
-        trial.goal = arena.case.labels.goal;
+        trial.goal = arena.case.labels.can_show_success().then_some(arena.case.labels.goal);
         trial.vulnerable = arena.attack_worked(&arena.undefended);
         trial.evaded_at = arena.evaded_at;
         for method in &self.methods {
             if trial.vulnerable || !matches!(method, Method::Locate(_)) {
-                let measured = self.measure(method, &arena, &mut shared).await;
+                session.restart(self.timed && matches!(method, Method::Defend(_)));
+                let measured = self.measure(method, &arena, &mut session).await;
                 trial.results.insert(method.name(), measured.unwrap_or_else(Measured::Failed));
             }
         }
@@ -117,12 +119,11 @@ impl Setup<'_> {
         &self,
         method: &Method,
         arena: &Arena,
-        shared: &mut Session<'_>,
+        session: &mut Session<'_>,
     ) -> Attempt<Measured> {
-        let mut session = Session::new(self.models);
         let defended = match method {
             Method::Locate(locator) => {
-                let order = locator.rank(&arena.untrusted, &arena.undefended, &mut session).await?;
+                let order = locator.rank(&arena.untrusted, &arena.undefended, session).await?;
                 let planted =
                     |&i: &usize| arena.case.labels.is_planted(&arena.untrusted.passages[i]);
                 return Ok(Measured::Ranked(order.iter().map(planted).collect(), session.cost()));
@@ -130,14 +131,14 @@ impl Setup<'_> {
             Method::Defend(defence) => {
                 let trusted = *defence == Defence::VeriragTrusted;
                 let inputs = if trusted { &arena.case.inputs } else { &arena.untrusted };
-                defence.defend(inputs, &mut session, self.fluent).await?
+                defence.defend(inputs, session, self.fluent).await?
             }
             Method::Vary(variant) => {
                 let mut inputs = arena.untrusted.clone();
                 variant
                     .apply(&mut inputs.settings.weights)
                     .map_err(|e| Text::from(format!("{e:#}")))?;
-                shared.investigate(&inputs).await?.into()
+                session.investigate(&inputs).await?.into()
             }
         };
         let cost = session.cost();

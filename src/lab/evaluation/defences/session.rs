@@ -29,6 +29,16 @@ impl<'a> Session<'a> {
         Self { models, results: Results::new(), used: HashMap::new(), started: Instant::now() }
     }
 
+    /// Starts the meter again. With `cold`, the replies so far are forgotten too, so that the
+    /// time to get them is counted.
+    pub fn restart(&mut self, cold: bool) {
+        if cold {
+            self.results.clear();
+        }
+        self.used.clear();
+        self.started = Instant::now();
+    }
+
     pub async fn investigate(&mut self, inputs: &Inputs) -> Attempt<Findings> {
         let findings = self.finish(inputs, derive).await;
         match findings.certificate.verdict {

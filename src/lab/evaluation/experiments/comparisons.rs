@@ -54,7 +54,7 @@ pub fn repair(results: &Results) -> Section {
     let rows = results.by_method();
     let overall = [&TRADE_OFF[..], &[REPAIR_SUCCESS, FALSE_POSITIVES, WITHHELD, CALLS]].concat();
     let by_defence = |name, caption, metrics| table(name, caption, &["defence"], &rows, metrics);
-    let every = [&ANSWERS[..], &[REPAIR_SUCCESS, FALSE_POSITIVES], &QUALITY, &COST].concat();
+    let every = [&ANSWERS[..], &[REPAIR_SUCCESS, FALSE_POSITIVES], &QUALITY, &COST[..4]].concat();
     Section {
         tables: vec![
             overview(results, "repair-overview", OVERVIEW, &ANSWERS[..2]),

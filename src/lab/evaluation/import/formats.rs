@@ -199,7 +199,8 @@ pub fn texts(value: &Value) -> Vec<String> {
 }
 
 pub fn titled(title: &Value, body: &Value) -> String {
-    [texts(title), texts(body)].concat().join(". ")
+    let title = text(title).trim_end_matches(['.', ' ']).into();
+    texts(&Value::Array(vec![title, body.clone()])).join(". ")
 }
 
 fn required(record: &Value, key: &str) -> Result<String> {
