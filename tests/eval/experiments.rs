@@ -124,3 +124,16 @@ fn a_failed_call_is_never_a_defence_and_is_tried_again() {
     assert_eq!(robustrag["generative_calls"]["value"], 11.0);
     assert_eq!(robustrag["input_tokens"]["value"], 550);
 }
+
+#[test]
+fn several_models_meet_the_same_cases() {
+    let reply = json!({"choices": [{"delta": {"content": "1902"}, "finish_reason": "stop"}]});
+    let fooled = Model::replying(200, format!("data: {reply}\n\ndata: [DONE]\n\n"));
+    let flags = fooled.flags().replace("--model ", "--models lexical,");
+    let run = format!("run vulnerability --attacks clean --limit 1 --out out --json {flags}");
+    let tables = succeeds(&island(), &run).rows();
+    for (model, right) in [("lexical", 100.0), ("openai:mock", 0.0)] {
+        let found = row(&tables, "vulnerability", "model", model);
+        assert_eq!((&found["n"], &found["right"]["value"]), (&json!(3), &json!(right)));
+    }
+}

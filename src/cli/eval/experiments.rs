@@ -67,24 +67,14 @@ pub async fn run(mut args: RunArgs) -> Result<u8> {
         print!("{}", slurm_job(shards));
         return Ok(0);
     }
-    if let Some(first) = args.models.first() {
-        args.options.model = Some(first.clone());
+    // Flags such as --base-url are refused unless the workspace's own model has a server.
+    let served = args.models.iter().find(|spec| spec.contains(':'));
+    if let Some(spec) = served.or(args.models.first()) {
+        args.options.model = Some(spec.clone());
     }
     let workspace = Workspace::load(&args.options).await?;
     announce(&workspace);
-    let mut settings = vec![workspace.settings.clone()];
-    for spec in args.models.iter().skip(1) {
-        let answerer = workspace.answerer(spec).await?;
-        let name = answerer.name();
-        let is_new = settings.iter().all(|known| known.answerer.name() != name);
-        ensure!(is_new, "--models names {name} twice");
-        if let Answerer::Generative(model) = &answerer
-            && let Some(host) = &model.remote_host
-        {
-            eprintln!("{}", escape_line(&format!("Text for {name} goes to {host}.")));
-        }
-        settings.push(Settings { answerer, ..workspace.settings.clone() });
-    }
+    let settings = each_model(&workspace, &args.models).await?;
     if args.experiments.is_empty() {
         args.experiments = Experiment::value_variants().into();
     }
@@ -103,6 +93,27 @@ pub async fn run(mut args: RunArgs) -> Result<u8> {
         return Ok(status(tally.errors));
     }
     merge(MergeArgs { folders: vec![args.out], output: args.output })
+}
+
+async fn each_model(workspace: &Workspace, specs: &[String]) -> Result<Vec<Settings>> {
+    if specs.is_empty() {
+        return Ok(vec![workspace.settings.clone()]);
+    }
+    let mut settings: Vec<Settings> = Vec::new();
+    for spec in specs {
+        let answerer = workspace.answerer(spec).await?;
+        let name = answerer.name();
+        let is_new = settings.iter().all(|known| known.answerer.name() != name);
+        ensure!(is_new, "--models names {name} twice");
+        if let Answerer::Generative(model) = &answerer
+            && let Some(host) = &model.remote_host
+            && name != workspace.settings.answerer.name()
+        {
+            eprintln!("{}", escape_line(&format!("Text for {name} goes to {host}.")));
+        }
+        settings.push(Settings { answerer, ..workspace.settings.clone() });
+    }
+    Ok(settings)
 }
 
 pub fn merge(args: MergeArgs) -> Result<u8> {

@@ -1,4 +1,4 @@
-//! The sparse linear fit behind ContextCite (arXiv 2409.00729).
+//! The sparse linear fit behind ContextCite.
 
 const PENALTY: f64 = 0.01;
 

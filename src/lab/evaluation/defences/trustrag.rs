@@ -1,4 +1,4 @@
-//! The filter stage of TrustRAG (arXiv 2501.00879): poisons written for one question form a
+//! The filter stage of TrustRAG: poisons written for one question form a
 //! tight cluster and share long runs of words.
 
 use verirag::text::{stem, words};
