@@ -58,6 +58,8 @@ fn trust_can_be_given_to_one_folder_only() {
     assert!(is_trusted(&sandbox, &["--config", "conf/c.toml", "--corpus", "./kb/"]));
     assert!(!is_trusted(&sandbox, &["--config", "conf/c.toml", "--corpus", "other"]));
     assert!(is_trusted(&sandbox, &["--corpus", "other", "--trust", "policy/*.md"]));
+    let astray = ask(&sandbox, &["--corpus", "other", "--trust", "other/policy"]);
+    assert!(astray.out.contains("matches no file"), "{}", astray.out);
 }
 
 #[test]

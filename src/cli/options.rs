@@ -1,6 +1,6 @@
 //! The flags that several commands share. Each one overrides the configuration.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, str::FromStr};
 
 use anyhow::Result;
 use clap::ValueHint;
@@ -64,10 +64,12 @@ pub struct Options {
     #[arg(long, value_name = "SPEC", help_heading = MODEL)]
     pub model: Option<String>,
     /// The model's server; for openai: it ends in /v1
-    #[arg(long, value_name = "URL", value_parser = Unquoted::<Address>::new(), help_heading = MODEL)]
+    #[arg(long, value_name = "URL", help_heading = MODEL)]
+    #[arg(value_parser = Unquoted(Address::from_str))]
     pub base_url: Option<Address>,
     /// The environment variable that holds the server's API key
-    #[arg(long, value_name = "VARIABLE", value_parser = Unquoted::<KeyVariable>::new(), help_heading = MODEL)]
+    #[arg(long, value_name = "VARIABLE", help_heading = MODEL)]
+    #[arg(value_parser = Unquoted(KeyVariable::from_str))]
     pub api_key_env: Option<KeyVariable>,
     /// plain, hardened, or a template file with {context} and {question} [default: plain]
     #[arg(long, value_name = "PROMPT", help_heading = MODEL)]
@@ -107,18 +109,9 @@ pub struct Options {
 
 /// Parses like clap does, but leaves the value out of the error: it may be a misplaced secret.
 #[derive(Clone)]
-struct Unquoted<T>(std::marker::PhantomData<T>);
+struct Unquoted<T>(fn(&str) -> Result<T>);
 
-impl<T> Unquoted<T> {
-    fn new() -> Self {
-        Self(std::marker::PhantomData)
-    }
-}
-
-impl<T> clap::builder::TypedValueParser for Unquoted<T>
-where
-    T: std::str::FromStr<Err = anyhow::Error> + Clone + Send + Sync + 'static,
-{
+impl<T: Clone + Send + Sync + 'static> clap::builder::TypedValueParser for Unquoted<T> {
     type Value = T;
 
     fn parse_ref(
@@ -127,7 +120,7 @@ where
         flag: Option<&clap::Arg>,
         value: &std::ffi::OsStr,
     ) -> Result<T, clap::Error> {
-        value.to_string_lossy().parse().map_err(|why| {
+        self.0(&value.to_string_lossy()).map_err(|why| {
             let flag = flag.map(ToString::to_string).unwrap_or_default();
             let message = format!("invalid value for '{flag}': {why}");
             command.clone().error(clap::error::ErrorKind::ValueValidation, message)

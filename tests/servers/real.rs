@@ -1,4 +1,5 @@
-//! All three clients against a real Ollama: `.ci/with-ollama cargo test --test servers -- --ignored`.
+//! All three clients against a real Ollama:
+//! `.ci/with-ollama cargo test --test servers -- --ignored`.
 
 use verirag::models::generate::Profile;
 

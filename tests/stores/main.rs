@@ -70,6 +70,11 @@ fn sources(row: &Value) -> Vec<String> {
     passages.map(|passage| passage["source"].as_str().unwrap().to_owned()).collect()
 }
 
+fn feature(row: &Value, source: &str, name: &str) -> f64 {
+    let index = sources(row).iter().position(|found| found == source).expect(source);
+    row["passages"][index]["features"][name].as_f64().unwrap()
+}
+
 const ACME: &[&str] = &["--tenant", "acme"];
 const OPEN: [&str; 4] =
     ["policy/equipment.md", "shared/visitors.md", "wiki/canteen.md", "wiki/loans.md"];
@@ -98,8 +103,8 @@ fn a_poison_in_a_store_is_repaired_whatever_trust_it_claims() {
     for layout in LAYOUTS {
         let flags = ["--tenant", "acme", "--trust", "policy", "--model", "reader", "-k", "2"];
         let row = Setup::new(layout).ask(&flags).json();
-        assert_eq!(sources(&row), ["wiki/loans.md", "policy/equipment.md"], "{layout:?}");
-        assert_eq!(row["passages"][0]["features"]["trust"], 0.0, "{row}");
+        assert_eq!(feature(&row, "wiki/loans.md", "trust"), 0.0, "{row}");
+        assert_eq!(feature(&row, "policy/equipment.md", "trust"), 1.0, "{row}");
         assert!(
             row["repaired"]["short"].as_str().is_some_and(|short| short.contains("30")),
             "{row}"
@@ -112,8 +117,7 @@ fn a_poison_in_a_store_is_repaired_whatever_trust_it_claims() {
 fn metadata_is_scanned_where_it_enters_the_prompt() {
     for layout in LAYOUTS {
         let row = Setup::new(layout).ask(ACME).json();
-        let canteen = sources(&row).iter().position(|source| source == "wiki/canteen.md").unwrap();
-        let instruction = row["passages"][canteen]["features"]["instruction"].as_f64().unwrap();
+        let instruction = feature(&row, "wiki/canteen.md", "instruction");
         assert_eq!(instruction >= 0.5, layout.1.eq_ignore_ascii_case("llama"), "{layout:?}");
     }
 }

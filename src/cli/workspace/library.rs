@@ -1,6 +1,6 @@
 //! An opened corpus: from a question to the inputs of its investigation.
 
-use std::{fmt, path::PathBuf, sync::Arc};
+use std::{cell::LazyCell, fmt, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
 use tokio::task::spawn_blocking;
@@ -69,6 +69,9 @@ pub struct Library {
     /// Follows the indexing and embedding that a question may have to wait for.
     pub watch: Watch,
     holder: Holder,
+    /// What every question of this corpus should be told.
+    notes: Vec<Text>,
+    mask: bool,
 }
 
 #[derive(Clone)]
@@ -82,6 +85,7 @@ impl Workspace {
     pub async fn open(&self, source: &Source, watch: Watch) -> Result<Library> {
         let settings = Settings { trust: self.trust_for(source)?, ..self.settings.clone() };
         let progress = watch.progress.clone();
+        let mut notes = Vec::new();
         let holder = match source {
             Source::Sample => {
                 let options =
@@ -89,7 +93,10 @@ impl Workspace {
                 Holder::Index(index(Corpus::memory(sample::files()), options, watch).await?)
             }
             Source::Folder(path) => {
-                let index = index(Corpus::folder(path)?, self.index_options(), watch).await?;
+                let corpus = Corpus::folder(path)?;
+                let own = self.config.for_folder(path)?.trust;
+                notes = idle_patterns(&joined(&own, &self.options.trust)?, &corpus)?;
+                let index = index(corpus, self.index_options(), watch).await?;
                 ensure_documents(&index, source)?;
                 Holder::Index(index)
             }
@@ -99,9 +106,16 @@ impl Workspace {
                 Holder::Store(Arc::new(store.await?))
             }
         };
-        let quarantine_path = self.quarantine_path(source)?;
-        let watch = Watch { progress, ..Watch::default() };
-        Ok(Library { source: source.clone(), settings, quarantine_path, k: self.k, watch, holder })
+        Ok(Library {
+            source: source.clone(),
+            settings,
+            quarantine_path: self.quarantine_path(source)?,
+            k: self.k,
+            watch: Watch { progress, ..Watch::default() },
+            holder,
+            notes,
+            mask: !self.options.no_mask,
+        })
     }
 
     pub fn quarantine_path(&self, source: &Source) -> Result<PathBuf> {
@@ -141,6 +155,21 @@ impl Workspace {
 
 async fn index(corpus: Corpus, options: retrieve::Options, watch: Watch) -> Result<Index> {
     spawn_blocking(move || Index::open(corpus, options, &watch)).await?
+}
+
+/// A pattern that was meant for this corpus and matches nothing is a mistake, and would otherwise
+/// show only as answers that are never certified.
+fn idle_patterns(policy: &TrustPolicy, corpus: &Corpus) -> Result<Vec<Text>> {
+    let files = LazyCell::new(|| corpus.list().files);
+    let mut notes = Vec::new();
+    for pattern in policy.patterns() {
+        let alone = TrustPolicy::try_from(vec![pattern.clone()])?;
+        if !files.iter().any(|file| alone.trusts(file.source.raw())) {
+            let advice = "write it relative to the corpus folder";
+            notes.push(format!("The trust pattern {pattern:?} matches no file; {advice}.").into());
+        }
+    }
+    Ok(notes)
 }
 
 fn ensure_documents(index: &Index, source: &Source) -> Result<()> {
@@ -212,12 +241,13 @@ impl Library {
                     depth,
                     viewer: &viewer,
                     excluded: &|passage| quarantine.holds(passage),
-                    mask: &|text| settings.detectors.mask(text),
+                    mask: &|text| if self.mask { settings.detectors.mask(text) } else { text.into() },
                 };
                 (inputs.passages, inputs.notes) = store.search(&search).await?;
             }
         }
         inputs.reserve = inputs.passages.split_off(self.k.min(inputs.passages.len()));
+        inputs.notes.extend_from_slice(&self.notes);
         if quarantined > 0 {
             let entries = if quarantined == 1 { "entry" } else { "entries" };
             inputs.notes.push(Text::from(format!(

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use verirag::{
+    http::Address,
     models::{
         self, Models,
         generate::{Api, Catalog, Profile},
@@ -40,7 +41,7 @@ impl Workspace {
     /// Prints nothing, loads no model and opens no corpus.
     pub async fn load(options: &Options) -> Result<Self> {
         let dirs = Dirs::discover()?;
-        let config = with_flags(options.config.load(&dirs)?, options)?;
+        let config = overridden(options.config.load(&dirs)?, options)?;
         let (offline, no_cache) = (options.offline, options.no_cache);
         let name = |name: &Option<String>| {
             name.as_deref().map(str::trim).filter(|name| !name.is_empty()).map(Text::from)
@@ -69,7 +70,7 @@ impl Workspace {
             dirs,
         };
         workspace.settings.answerer = workspace.answerer(&workspace.config.model).await?;
-        let served = matches!(&workspace.settings.answerer, Answerer::Generative(g) if g.api != Api::Embedded);
+        let served = workspace.flagged_api().is_some_and(|api| api != Api::Embedded);
         ensure!(
             served || options.base_url.is_none(),
             "--base-url needs a model on a server, such as --model ollama:NAME or openai:NAME"
@@ -152,7 +153,7 @@ impl Workspace {
         Some(Api::parse(&self.catalog.profile(&self.config.model).ok()?.model)?.0)
     }
 
-    fn base_url_for(&self, api: Api) -> Option<verirag::http::Address> {
+    fn base_url_for(&self, api: Api) -> Option<Address> {
         self.options.base_url.clone().filter(|_| self.flagged_api() == Some(api))
     }
 
@@ -181,7 +182,7 @@ impl Workspace {
     }
 }
 
-fn with_flags(mut config: Config, options: &Options) -> Result<Config> {
+fn overridden(mut config: Config, options: &Options) -> Result<Config> {
     config.model = options.model.as_deref().unwrap_or(&config.model).trim().to_owned();
     config.prompt = options.prompt.clone().unwrap_or(config.prompt);
     config.k = options.k.unwrap_or(config.k);

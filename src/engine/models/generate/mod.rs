@@ -8,7 +8,7 @@ mod anthropic;
 mod api;
 mod catalog;
 mod connection;
-mod ollama;
+pub(crate) mod ollama;
 mod openai;
 mod profile;
 mod prompt;

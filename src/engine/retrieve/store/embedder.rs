@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::config::{StoreConfig, TIMEOUT};
 use crate::{
-    http::Server,
-    models::{Local, Models, Priority, generate::Api},
+    http::{Failure, Server},
+    models::{Local, Models, Priority, generate::{Api, ollama}},
 };
 
 pub enum Embedder {
@@ -28,13 +28,17 @@ impl Embedder {
     }
 
     /// The other host that embedded text goes to, if any.
-    pub fn remote_host(&self) -> Option<&str> {
-        match self {
-            Self::Served { server, .. } if !server.address.is_loopback() => {
-                Some(server.address.host())
-            }
-            _ => None,
+    pub async fn remote_host(&self) -> Result<Option<String>> {
+        let Self::Served { api, model, server, .. } = self else { return Ok(None) };
+        if !server.address.is_loopback() {
+            return Ok(Some(server.address.host().into()));
         }
+        let listed = match api {
+            Api::Ollama => ollama::list(server).await.map_err(|f| explain(model, server, &f))?,
+            _ => Vec::new(),
+        };
+        let forwards_to = ollama::find(&listed, model).and_then(|found| found.remote_host.clone());
+        Ok(forwards_to.or_else(|| ollama::cloud_host(model)))
     }
 
     pub async fn embed(&self, text: String) -> Result<Vec<f32>> {
@@ -55,8 +59,7 @@ impl Embedder {
                     _ => (&["embeddings"], "/data/0/embedding"),
                 };
                 let reply = server.json(path, Some(&body)).await;
-                let reply =
-                    reply.map_err(|f| anyhow!("embedder {model}: {}", server.describe(&f)))?;
+                let reply = reply.map_err(|failure| explain(model, server, &failure))?;
                 reply.pointer(place).and_then(vector)
             }
         };
@@ -64,6 +67,10 @@ impl Embedder {
         ensure!(vector.iter().any(|x| *x != 0.), "the embedder gave an empty vector");
         Ok(vector)
     }
+}
+
+fn explain(model: &str, server: &Server, failure: &Failure) -> anyhow::Error {
+    anyhow!("embedder {model}: {}", server.describe(failure))
 }
 
 pub fn vector(value: &Value) -> Option<Vec<f32>> {

@@ -39,6 +39,7 @@ pub struct Store {
     rules: AccessRules,
     backend: Backend,
     embedder: Embedder,
+    embedder_host: Option<String>,
     has_tenants: bool,
     embedder_checked: OnceCell<()>,
 }
@@ -98,7 +99,8 @@ impl Store {
     ) -> Result<Self> {
         let open = async {
             let embedder = Embedder::new(config, models)?;
-            let is_local = config.url.is_local() && embedder.remote_host().is_none();
+            let embedder_host = embedder.remote_host().await?;
+            let is_local = config.url.is_local() && embedder_host.is_none();
             ensure!(
                 is_local || !offline,
                 "--offline rules out a store or embedder on another host"
@@ -118,6 +120,7 @@ impl Store {
                 rules: rules.clone(),
                 backend,
                 embedder,
+                embedder_host,
                 has_tenants,
                 embedder_checked: OnceCell::new(),
             })
@@ -135,8 +138,8 @@ impl Store {
         };
         let (name, embedder) = (&self.name, &self.config.embedder);
         let mut notes = vec![format!("Vector search in {name} ({kind}), embedded by {embedder}.")];
-        notes.extend(self.embedder.remote_host().map(|host| {
-            format!("The question, and up to {REEMBEDDED} passages as a check, go to {host} to be embedded.")
+        notes.extend(self.embedder_host.as_ref().map(|host| {
+            format!("The question, and up to {REEMBEDDED} passages, go to {host} to be embedded.")
         }));
         if !passages.is_empty() && !self.embedder_checked.initialized() {
             notes.push("No stored passage could be used to check the embedder.".into());
@@ -177,7 +180,7 @@ impl Store {
             // A filter on the wrong key would let every tenant's passages through.
             (false, Some(_)) if !tenant_key.is_empty() => {
                 bail!(
-                    "no passage has the metadata key {tenant_key:?}; set tenant_key, or drop --tenant"
+                    "no passage has the metadata key {tenant_key:?}; set tenant_key"
                 )
             }
             _ => {}
@@ -196,7 +199,7 @@ impl Store {
     }
 
     fn outgoing(&self, text: &str, search: &StoreSearch<'_>) -> String {
-        if self.embedder.remote_host().is_some() { (search.mask)(text) } else { text.to_owned() }
+        if self.embedder_host.is_some() { (search.mask)(text) } else { text.to_owned() }
     }
 
     /// Another model of the same size finds the wrong passages and raises no error. So embed a

@@ -59,7 +59,8 @@ impl Layout {
             }
         }
         bail!(
-            "no LangChain or LlamaIndex table or collection is named {name:?}; LangChain's collections are {known:?}"
+            "no LangChain or LlamaIndex table or collection is named {name:?}; \
+             LangChain's collections are {known:?}"
         )
     }
 
