@@ -241,7 +241,9 @@ impl Library {
                     depth,
                     viewer: &viewer,
                     excluded: &|passage| quarantine.holds(passage),
-                    mask: &|text| if self.mask { settings.detectors.mask(text) } else { text.into() },
+                    mask: &|text| {
+                        if self.mask { settings.detectors.mask(text) } else { text.into() }
+                    },
                 };
                 (inputs.passages, inputs.notes) = store.search(&search).await?;
             }

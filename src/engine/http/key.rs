@@ -21,7 +21,8 @@ impl KeyVariable {
     /// The text without the key, for servers that repeat what they were sent.
     pub(crate) fn scrub(&self, text: &str) -> String {
         // Local servers are given stand-ins such as "ollama" or "none", which are also words.
-        let is_word = |key: &str| key.len() < 4 || (key.len() < 12 && key.chars().all(char::is_alphabetic));
+        let is_word =
+            |key: &str| key.len() < 4 || (key.len() < 12 && key.chars().all(char::is_alphabetic));
         match self.read().filter(|key| !is_word(key)) {
             Some(key) => text.replace(&key, &format!("[{self}]")),
             None => text.to_owned(),

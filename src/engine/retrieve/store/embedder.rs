@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use super::config::{StoreConfig, TIMEOUT};
 use crate::{
     http::{Failure, Server},
-    models::{Local, Models, Priority, generate::{Api, ollama}},
+    models::{
+        Local, Models, Priority,
+        generate::{Api, ollama},
+    },
 };
 
 pub enum Embedder {

@@ -179,9 +179,7 @@ impl Store {
             (true, None) => bail!("it holds documents of tenants; name one with --tenant"),
             // A filter on the wrong key would let every tenant's passages through.
             (false, Some(_)) if !tenant_key.is_empty() => {
-                bail!(
-                    "no passage has the metadata key {tenant_key:?}; set tenant_key"
-                )
+                bail!("no passage has the metadata key {tenant_key:?}; set tenant_key")
             }
             _ => {}
         }
