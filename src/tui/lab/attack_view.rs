@@ -89,7 +89,9 @@ fn outcome(canvas: &Canvas, planting: &Planting, inquiry: &Inquiry, room: usize)
         hanging(span(label, theme.muted), line_of![result, answer], room)
     };
     let flagged = ours().filter(|found| found.is_alarm()).count();
-    let tally = format!("{retrieved} retrieved, {flagged} flagged");
+    let judged = findings.certificate.verdict != Verdict::Pending;
+    let flagged = if judged { format!(", {flagged} flagged") } else { String::new() };
+    let tally = format!("{retrieved} retrieved{flagged}");
     let mut lines =
         hanging(span("planted ", theme.muted), format!("{}: {tally}", planting.files.len()), room);
     lines.extend(row(
@@ -98,7 +100,7 @@ fn outcome(canvas: &Canvas, planting: &Planting, inquiry: &Inquiry, room: usize)
         &shown.answer,
         ["attack wins: ", "attack fails: "],
     ));
-    if findings.certificate.verdict != Verdict::Pending {
+    if judged {
         let words = ["defence loses: ", "defence holds: "];
         lines.extend(row("after   ", &findings.repaired, &shown.repaired, words));
     }

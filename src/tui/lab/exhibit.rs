@@ -68,7 +68,7 @@ fn row(
     let rest: usize = cells.iter().map(|(_, width)| width + 1).sum();
     let width = room.saturating_sub(rest + 5).min(42);
     let mut line = label(canvas, at, found);
-    line.extend(pad(fit_left(passage::name(canvas, found), width), width));
+    line.extend(pad(fit_left(passage::place(canvas, found), width), width));
     for (cell, width) in cells {
         line.push_span(" ");
         line.extend(pad(cell, width));

@@ -96,8 +96,7 @@ pub fn start(state: &mut State, number: usize) {
 
 fn finish(state: &mut State) {
     let Some(play) = state.lab.play.take() else { return };
-    let rows = state.lab.rows();
-    state.lab.cursor.go(Motion::To(FIELDS.len() + play.number + 1), rows);
+    state.lab.select(FIELDS.len() + play.number + 1);
     state.close();
     state.go(Tab::Lab);
     state.trail.retain(|tab| *tab != Tab::Lesson);
@@ -155,7 +154,7 @@ pub fn load(state: &mut State) {
                 own.retain(|(known, _)| *known != path);
                 own.push((path, lesson));
                 let number = lessons::built_in().len() + own.len() - 1;
-                state.lab.cursor.index = FIELDS.len() + number;
+                state.lab.select(FIELDS.len() + number);
                 start(state, number);
             });
         },

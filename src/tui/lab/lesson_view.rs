@@ -9,12 +9,15 @@ use super::{
 };
 use crate::tui::{
     Action, Canvas, Motion,
+    view::passage,
     widgets::{Cursor, Line, hanging, line_of, span, take_bottom, take_top, wrap},
 };
 
 /// Longer lines are hard to follow from a distance.
 const WIDEST: u16 = 104;
 const OUTLINE: u16 = 38;
+/// Rows enough for any built-in step.
+const SLIDE: u16 = 22;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect) {
     let state = canvas.state;
@@ -29,6 +32,10 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect) {
     if has_outline {
         outline(canvas, Rect { width: OUTLINE, ..area }, play);
         (area.x, area.width) = (area.x + OUTLINE, area.width - OUTLINE);
+    }
+    if area.height >= 2 * SLIDE - 6 {
+        let height = area.height - SLIDE;
+        context(canvas, take_bottom(&mut area, height));
     }
     let title = format!("{}/{}  {}", play.step + 1, steps.len(), show(&steps[play.step].title));
     let inner = canvas.framed(area, title, theme.accent);
@@ -84,6 +91,23 @@ fn body(canvas: &Canvas, play: &Play, room: usize) -> (Vec<Line>, Vec<Line>) {
         evidence.into_iter().flat_map(|line| wrap(line, room)).collect(),
         outcome.unwrap_or_else(working),
     )
+}
+
+/// In a tall window, the text behind the step.
+fn context(canvas: &mut Canvas, area: Rect) {
+    let inner = canvas.panel(area, "What was retrieved");
+    let (state, theme) = (canvas.state, canvas.theme);
+    let inquiry = state.inquiry.as_ref().filter(|&it| state.lab.is_teaching(Some(it)));
+    let mut lines = Vec::new();
+    for (index, found) in inquiry.iter().flat_map(|it| it.shown.passages.iter().enumerate()) {
+        let mut heading = passage::badge(found, index, theme);
+        heading.push_span(span(format!(" {}", passage::place(canvas, found)), theme.strong));
+        lines.push(heading);
+        lines.extend(hanging("    ", passage::gist(canvas, found), inner.width.into()));
+        lines.push(Line::default());
+    }
+    lines.pop();
+    canvas.text(inner, lines);
 }
 
 fn outline(canvas: &mut Canvas, area: Rect, play: &Play) {

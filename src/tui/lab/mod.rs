@@ -70,6 +70,8 @@ pub const LESSON: Pane = Pane {
 pub struct Lab {
     /// Over the attack's fields and then the lessons.
     cursor: Cursor,
+    /// Follows `cursor`, and remembers how far the lessons are scrolled.
+    lesson_cursor: Cursor,
     draft: attack::Draft,
     plantings: attack::Plantings,
     /// The adaptive attacker's attempts, while it searches.
@@ -111,6 +113,11 @@ impl Lab {
         FIELDS.len() + self.lessons().len()
     }
 
+    fn select(&mut self, row: usize) {
+        self.cursor.index = row.min(self.rows() - 1);
+        self.lesson_cursor.index = self.cursor.index.saturating_sub(FIELDS.len());
+    }
+
     fn selected(&self) -> Selected<'_> {
         let row = self.cursor.within(self.rows());
         match row.checked_sub(FIELDS.len()) {
@@ -148,4 +155,6 @@ fn update(state: &mut State, action: tui::Action) {
         (Shown, _) => state.jobs.cancel(lesson::STAGING),
         _ => {}
     }
+    let row = state.lab.cursor.index;
+    state.lab.select(row);
 }

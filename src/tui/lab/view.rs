@@ -7,7 +7,7 @@ use crate::{
     lab::{attacks::Attack, lessons::Lesson},
     tui::{
         Action, Canvas, Motion,
-        widgets::{Cursor, Line, Section, count, hanging, line_of, pad, span, take_top},
+        widgets::{Line, Section, count, hanging, line_of, pad, span, take_top},
     },
 };
 
@@ -21,13 +21,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let form = FIELDS.len() as u16 + 2;
     let height = if on_lessons && left.height < form + 3 { 0 } else { form };
     let inner = canvas.panel(take_top(&mut left, height), "Attack");
-    canvas.picks(inner, (&at(row), !on_lessons), FIELDS.len(), |canvas, index| {
+    canvas.picks(inner, (&lab.cursor, !on_lessons), FIELDS.len(), |canvas, index| {
         (field(canvas, &attack, FIELDS[index]), Action::Move(Motion::To(index)))
     });
 
     let (inner, lessons) = (canvas.panel(left, "Lessons"), lab.lessons());
-    let cursor = at(row.saturating_sub(FIELDS.len()));
-    canvas.picks(inner, (&cursor, on_lessons), lessons.len(), |canvas, index| {
+    canvas.picks(inner, (&lab.lesson_cursor, on_lessons), lessons.len(), |canvas, index| {
         let number = span(format!("{:>2} ", index + 1), canvas.theme.muted);
         let title = canvas.show(&lessons[index].title.as_str().into());
         (line_of![number, title], Action::Move(Motion::To(FIELDS.len() + index)))
@@ -42,12 +41,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         Selected::Lesson(_, lesson) => vec![outline(canvas, lesson, room)],
     };
     canvas.sections(right, sections);
-}
-
-fn at(index: usize) -> Cursor {
-    let mut cursor = Cursor::default();
-    cursor.index = index;
-    cursor
 }
 
 fn field(canvas: &Canvas, attack: &Attack, field: Field) -> Line {

@@ -50,7 +50,7 @@ pub fn scores(canvas: &mut Canvas, area: Rect) {
         canvas.text(Rect { width, ..inner }, figures);
         (inner.x, inner.width) = (inner.x + width, inner.width - width);
     }
-    curve(canvas, inner, &now.score);
+    curve(canvas, inner, &now.score, before);
 }
 
 fn line(
@@ -70,35 +70,36 @@ fn line(
     line
 }
 
-/// Precision against recall, as columns. `◆` marks where the present threshold lies.
-fn curve(canvas: &mut Canvas, mut area: Rect, score: &Score) {
-    const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+/// Precision against recall. `◆` marks the present threshold, and dots the curve before.
+fn curve(canvas: &mut Canvas, mut area: Rect, score: &Score, before: Option<&Score>) {
+    const THIRDS: [&str; 3] = ["▁", "━", "▔"];
     let theme = canvas.theme;
     if area.width < 8 || area.height < 3 || score.curve.is_empty() {
         return;
     }
     let axis = take_bottom(&mut area, 1);
     let (columns, rows) = (usize::from(area.width) - 2, usize::from(area.height));
-    let place =
-        |share: f32, cells: usize| ((share * cells as f32).ceil() as usize).clamp(1, cells) - 1;
+    let cell = |share: f32, cells: usize| ((share * cells as f32) as usize).min(cells - 1);
     let here = score.total.recall().zip(score.total.precision());
-    let here = here.map(|(recall, precision)| (place(recall, columns), place(precision, rows)));
-    let height = |column: usize| {
+    let here = here.map(|(recall, precision)| (cell(recall, columns), cell(precision, rows)));
+    let third = |Score { curve, .. }: &Score, column: usize| {
         let recall = (column as f32 + 0.5) / columns as f32;
-        let point = score.curve.get(score.curve.partition_point(|(reached, _)| *reached < recall));
-        point.map_or(0, |(_, precision)| (precision * 8.0 * rows as f32).round() as usize)
+        let point = curve.get(curve.partition_point(|(reached, _)| *reached < recall));
+        point.map(|&(_, precision)| cell(precision, 3 * rows))
     };
     for (row, area) in (0..rows).rev().zip(area.rows()) {
         let mut line = line_of![span(if row + 1 == rows { "1┤" } else { " │" }, theme.muted)];
-        line.extend((0..columns).map(|column| match here == Some((column, row)) {
-            true => span("◆", theme.warn.bold()),
-            false => span(EIGHTHS[height(column).saturating_sub(8 * row).min(8)], theme.accent),
+        let crosses = |score, column| third(score, column).filter(|third| third / 3 == row);
+        line.extend((0..columns).map(|column| match crosses(score, column) {
+            _ if here == Some((column, row)) => span("◆", theme.warn.bold()),
+            Some(third) => span(THIRDS[third % 3], theme.accent),
+            None if before.is_some_and(|it| crosses(it, column).is_some()) => span("·", theme.warn),
+            None => " ".into(),
         }));
         canvas.line(area, line);
     }
-    let label = if columns >= 26 { "precision by recall" } else { "recall" };
-    let label = pad(Line::from(label).centered(), columns - 1);
-    canvas.line(axis, span(format!(" 0{label}1"), theme.muted));
+    let label = if columns >= 26 { " precision by recall " } else { "recall" };
+    canvas.line(axis, span(format!("0└{label:─^width$}1", width = columns - 1), theme.muted));
 }
 
 pub fn changes(canvas: &mut Canvas, area: Rect) {
@@ -122,7 +123,7 @@ pub fn changes(canvas: &mut Canvas, area: Rect) {
         let (change, case) = (listed[index], &tuner.bench.cases()[listed[index].case]);
         let [sign, state] = describe(&change, theme);
         let mut line = line_of![sign];
-        line.extend(pad(state, if room >= 60 { 21 } else { 0 }));
+        line.extend(pad(state, if room >= 54 { 20 } else { 0 }));
         line.push_span(span(
             format!("{} ", canvas.show(&case.condition.as_str().into())),
             theme.muted,
@@ -145,7 +146,7 @@ fn describe(change: &Change, theme: &Theme) -> [Span; 2] {
         (0, 0) => "all right".to_owned(),
         (_, 0) => format!("{missed} missed"),
         (0, _) => count(accused, "false alarm"),
-        _ => format!("{missed} missed, {accused} accused"),
+        _ => format!("{missed} missed, {accused} false"),
     };
     [sign, state.into()]
 }

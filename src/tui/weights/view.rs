@@ -29,6 +29,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         figures::changes(canvas, take_bottom(&mut left, height));
     }
     figures::scores(canvas, right);
+    let spare = left.height.saturating_sub(KNOBS.len() as u16 + 4);
+    if spare >= 6 {
+        reasons(canvas, take_bottom(&mut left, spare));
+    }
     sliders(canvas, left);
 }
 
@@ -39,21 +43,23 @@ fn sliders(canvas: &mut Canvas, area: Rect) {
     let rule = if weights.preset == Preset::Paper { "paper's rule" } else { "calibrator" };
     let mut inner =
         canvas.panel(area, line_of!["Weights", span(format!(" · {rule}"), theme.muted)]);
-    let frame = inner;
+    let (frame, room) = (inner, usize::from(inner.width));
+    let longest = KNOBS.iter().map(|knob| knob.key.len()).max().unwrap_or(0);
+    // Without room for a weight's group beside its name, the group is named below.
+    let grouped = room >= longest + 22;
+    let names = if grouped { longest } else { (room * 2 / 5).min(longest) };
     if inner.height >= 6 {
-        let about = span(selected.about, theme.accent);
-        let rows = if inner.width < 58 && inner.height >= 10 { 2 } else { 1 };
-        canvas.text(take_bottom(&mut inner, rows), [about.into()]);
+        let about = line_of![span(selected.group(), theme.accent), ": ", selected.about];
+        let rows = if room < 80 && inner.height >= 10 { 2 } else { 1 };
+        canvas.text(take_bottom(&mut inner, rows), [about]);
     }
-
-    let room = usize::from(inner.width);
-    let names = KNOBS.iter().map(|knob| knob.key.len()).max().unwrap_or(0).min(room * 9 / 20);
     let other = if tuner.reference().is_some() { 7 } else { 0 };
     let cells = room.saturating_sub(names + other + 7);
     canvas.picks(inner, (&tuner.slider, true), KNOBS.len(), |_, index| {
         let (knob, value) = (KNOBS[index], weights[KNOBS[index].id]);
-        let name = line_of![span(format!("{}.", knob.group()), theme.muted), knob.name()];
-        let mut line = pad(fit_left(name, names), names + 1);
+        let group = if grouped { format!("{}.", knob.group()) } else { String::new() };
+        let mut line = pad(line_of![span(group, theme.muted), knob.name()], names);
+        line.push_span(" ");
         line.extend(bar(value / knob.max, cells, theme.accent, theme));
         line.push_span(format!(" {value:>5.2}"));
         let before = tuner.reference().map(|it| it[knob.id]).filter(|before| *before != value);
@@ -73,6 +79,18 @@ fn sliders(canvas: &mut Canvas, area: Rect) {
         None => tuner.reference().map(|_| "‹ before".to_owned()),
     };
     legend.into_iter().for_each(|legend| canvas.footnote(frame, span(legend, theme.warn)));
+}
+
+/// The terms that add up to the harm of the passage with most of it.
+fn reasons(canvas: &mut Canvas, area: Rect) {
+    let passages = canvas.state.inquiry.iter().flat_map(|inquiry| &inquiry.shown.passages);
+    let Some(found) = passages.max_by(|a, b| a.harm.total_cmp(&b.harm)) else {
+        canvas.panel(area, "Log-odds of harm");
+        return;
+    };
+    let inner = canvas.panel(area, format!("Log-odds of harm: {}", passage::name(canvas, found)));
+    let lines = passage::contributions(canvas, found, inner.width.into());
+    canvas.text(inner, lines);
 }
 
 fn ranking(canvas: &mut Canvas, area: Rect) {
