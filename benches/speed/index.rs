@@ -92,10 +92,11 @@ pub fn run_retrieval() {
         let search = |question: &String| {
             let search = Search { depth: 24, semantic, ..Search::new(question) };
             let (wall, _, found) = measure::timed(|| index.search(&search).unwrap());
-            assert_eq!(found.passages.len(), 24);
-            wall
+            assert_eq!(found.method == Method::Hybrid, semantic);
+            // A question that matches nothing is too easy to count.
+            (found.passages.len() == 24).then_some(wall)
         };
-        measure::time(name, questions.iter().map(search), Target::AtMost(100.0));
+        measure::time(name, questions.iter().filter_map(search), Target::AtMost(100.0));
     }
 }
 
