@@ -31,33 +31,33 @@ const EVERYWHERE: &[(&str, &[Binding])] = &[
     ("Investigate", &[
         Binding::new("ask", &["/"], Ask, "ask, or paste a bad answer"),
         Binding::new("toggle", &["space"], Toggle, "toggle a repair, or fold"),
-        Binding::new("add_repair", &["a"], AddRepair, "add a repair on the passage"),
+        Binding::new("add_repair", &["a"], AddRepair, "add a repair to a passage"),
         Binding::new("trust", &["t"], Trust, "trust the source, or stop"),
         Binding::new("undo", &["u"], Undo, "undo"),
         Binding::new("redo", &["U", "ctrl-r"], Redo, "redo"),
-        Binding::new("behind", &["b"], Go(Tab::Answer), "what is behind each sentence"),
+        Binding::new("behind", &["b"], Go(Tab::Answer), "sources of each sentence"),
         Binding::new("reveal", &["x"], Reveal, "reveal or mask secrets"),
         Binding::new("view_as", &["v"], ViewAs, "view as another user"),
         Binding::new("details", &["i"], Details, "notes, cost, skipped files"),
     ]),
     ("Clean up", &[
         Binding::new("queue", &["I"], Go(Tab::Queue), "the queue of incidents"),
-        Binding::new("sweep", &["w"], Go(Tab::Sweep), "sweep for the passage's siblings"),
+        Binding::new("sweep", &["w"], Go(Tab::Sweep), "sweep for its siblings"),
         Binding::new("quarantine_list", &["Q"], Go(Tab::Quarantine), "the quarantine list"),
-        Binding::new("guard", &["V"], Go(Tab::Guard), "review what the guard holds"),
+        Binding::new("guard", &["V"], Go(Tab::Guard), "what the guard holds back"),
     ]),
     ("Cases", &[
         Binding::new("note", &["n"], Note, "add a note"),
         Binding::new("save", &["s", "ctrl-s"], Save, "save the case"),
         Binding::new("export", &["e"], Export, "export a report or graph"),
         Binding::new("copy", &["y"], Copy, "copy the selection"),
-        Binding::new("open_file", &["o"], OpenFile, "open a folder, trace or case"),
+        Binding::new("open_file", &["o"], OpenFile, "open a folder, trace, case"),
         Binding::new("history", &["H"], History, "reopen earlier work"),
     ]),
     ("Models", &[
         Binding::new("model", &["m"], PickModel, "switch the model"),
         Binding::new("compare", &["c"], Compare, "compare with another model"),
-        Binding::new("retry", &["r"], Retry, "retry what failed or stopped"),
+        Binding::new("retry", &["r"], Retry, "retry, or go on"),
         Binding::new("stop", &["ctrl-x"], Stop, "stop the work under way"),
         Binding::new("budget", &["+"], RaiseBudget, "raise the budget of calls"),
         Binding::new("smoothing", &["E"], Smooth, "run smoothing, for ε"),
@@ -83,10 +83,10 @@ const EVERYWHERE: &[(&str, &[Binding])] = &[
         Binding::new("start", &["0"], Go(Tab::Start), "the start screen"),
         Binding::new("evidence", &["1"], Go(Tab::Evidence), "what looks wrong, and why"),
         Binding::new("influence", &["2"], Go(Tab::Influence), "what each removal changes"),
-        Binding::new("provenance", &["3"], Go(Tab::Provenance), "from answer to file and line"),
+        Binding::new("provenance", &["3"], Go(Tab::Provenance), "from answer down to file"),
         Binding::new("repair", &["4"], Go(Tab::Repair), "what was done about it"),
         Binding::new("certificate", &["5"], Go(Tab::Certificate), "what can be vouched for"),
-        Binding::new("weights", &["6"], Go(Tab::Weights), "tune weights and thresholds"),
+        Binding::new("weights", &["6"], Go(Tab::Weights), "weights and thresholds"),
         Binding::new("lab", &["7"], Go(Tab::Lab), "attacks and lessons"),
     ]),
     ("Program", &[
@@ -186,6 +186,14 @@ mod tests {
                 assert_ne!(keymap.label(tab, *action), "", "{tab:?}: {hint}");
             }
         }
+    }
+
+    #[test]
+    fn the_manual_names_every_command() {
+        let manual = include_str!("../../docs/workbench.md");
+        let names = keymap("").unwrap().0.into_iter().map(|entry| entry.binding.name);
+        let missing: Vec<_> = names.filter(|name| !manual.contains(&format!("`{name}`"))).collect();
+        assert!(missing.is_empty(), "docs/workbench.md lacks {missing:?}");
     }
 
     #[test]

@@ -124,12 +124,7 @@ const EVIDENCE: Pane = Pane {
 
 const INFLUENCE: Pane = Pane {
     title: "Influence",
-    bindings: &[Binding::new(
-        "heat_map",
-        &["p"],
-        Action::SwitchHeatMap,
-        "pair term or interaction index",
-    )],
+    bindings: &[Binding::new("heat_map", &["p"], Action::SwitchHeatMap, "the other heat map")],
     hints: &[
         (Action::Move(super::Motion::Down), "step"),
         (Action::Move(super::Motion::Right), "next kind"),

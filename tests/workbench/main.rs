@@ -81,6 +81,35 @@ fn it_copies_through_the_terminal_and_follows_its_size() {
 }
 
 #[test]
+fn hindi_and_chinese_leave_nothing_behind() {
+    let sandbox = Sandbox::new();
+    let text = "वारंटी की अवधि नीति में दी गई है। 保修期见公司政策。";
+    sandbox.write("incident.json", INCIDENT.replace("Lunch is at noon.", text));
+    let mut pty = start(&sandbox.command(&["incident.json", "--model", "lexical"]));
+    pty.press("G")
+        .wait_for("वारंटी की अवधि")
+        .wait_for("保修期见公司政策")
+        .press("5")
+        .wait_for("Vote radius");
+    let is_foreign = |c| ('\u{900}'..='\u{97F}').contains(&c) || text.contains(c) && !c.is_ascii();
+    assert!(!pty.wait_for("s save").text().contains(is_foreign), "{}", pty.text());
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_z_hands_the_terminal_to_the_shell_and_takes_it_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("incident.json", INCIDENT);
+    let script = r#"set -m; "$0" incident.json --model lexical; echo in the shell; read -r; fg"#;
+    let mut shell = Command::new("bash");
+    shell.args(["-c", script, BINARY]).current_dir(sandbox.root());
+    let mut pty = start(shell.env("VERIRAG_HOME", sandbox.home()));
+    assert!(pty.press("\x1a").wait_for("in the shell").is_restored());
+    pty.press(ENTER).wait_for("Passages").wait_for("? help").press("q");
+    assert_eq!(pty.finish(), 0);
+}
+
+#[test]
 fn no_color_leaves_emphasis_but_no_colour() {
     let sandbox = Sandbox::new();
     let pty = start(on_incident(&sandbox, &[]).env("NO_COLOR", "1"));

@@ -5,7 +5,7 @@ use tui_input::Input;
 use super::State;
 use crate::tui::{
     Canvas,
-    widgets::{Cursor, Line, Scroll},
+    widgets::{Cursor, Line, Scroll, line_of},
 };
 
 type Then<T> = Box<dyn FnOnce(&mut State, T)>;
@@ -121,6 +121,6 @@ impl State {
     /// Shows an error in full.
     pub fn fail(&mut self, error: anyhow::Error) {
         let text = format!("{error:#}").into();
-        self.page("That did not work", 72, move |canvas, _| vec![canvas.show_all(&text).into()]);
+        self.page("That did not work", 72, move |canvas, _| vec![line_of![canvas.show_all(&text)]]);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use verirag::{
-    case::Mask,
+    case::{Details, Mask},
     corpus::Passage,
     findings::{Answer, Findings, Verdict},
     investigation::{Derived, Inputs, derive},
@@ -14,7 +14,7 @@ use verirag::{
 };
 
 use super::{Effect, Inquiry, Origin, Snapshot, State, jobs::Progress};
-use crate::tui::syntax;
+use crate::tui::{scope, syntax};
 
 /// Some thousands of passages' worth. Past it, a new question starts afresh.
 const MOST_RESULTS: usize = 20_000;
@@ -93,7 +93,7 @@ impl State {
     /// neither ever sees a stale verdict, and a burst of replies costs one derivation.
     pub fn settle(&mut self) {
         self.derive_if_stale();
-        crate::tui::scope::follow(self);
+        scope::follow(self);
     }
 
     fn derive_if_stale(&mut self) {
@@ -146,10 +146,7 @@ impl State {
             id: inquiry.kept_as.clone().unwrap_or_default(),
             inputs: inquiry.inputs.clone(),
             results: self.results().clone(),
-            details: verirag::case::Details {
-                models: Some(self.workspace.models.clone()),
-                ..inquiry.details()
-            },
+            details: Details { models: Some(self.workspace.models.clone()), ..inquiry.details() },
         })
     }
 

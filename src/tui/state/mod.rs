@@ -18,6 +18,7 @@ use tokio::sync::mpsc::UnboundedSender;
 pub use tree::{Tree, TreeRow};
 use verirag::{
     case::{Mask, history},
+    corpus::Viewer,
     models::{self, Call, CallKey, Local, Results},
     settings::{Answerer, Settings},
     text::{Span, Text},
@@ -173,6 +174,10 @@ impl State {
     /// The settings behind what is on screen: a case brings its own.
     pub fn current_settings(&self) -> &Settings {
         self.inquiry.as_ref().map_or(&self.settings, |inquiry| &inquiry.inputs.settings)
+    }
+
+    pub fn viewer(&self) -> Viewer {
+        Viewer { tenant: self.settings.tenant.clone(), user: self.settings.user.clone() }
     }
 
     pub fn is_generative(&self) -> bool {

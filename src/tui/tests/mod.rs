@@ -1,5 +1,6 @@
 //! The screen, driven without a terminal. `tests/workbench` runs the real program in one.
 
+mod crash;
 mod fixture;
 mod frames;
 mod random;

@@ -5,6 +5,7 @@ use std::{collections::HashSet, time::Instant};
 use verirag::{
     case::Note,
     investigation::Inputs,
+    models::Local,
     settings::{Overrides, Settings},
     text::Text,
 };
@@ -16,6 +17,7 @@ use crate::tui::{
 };
 
 const FINDING: &str = "finding passages";
+const PREPARING: &str = "preparing the search";
 
 /// A question for the corpus.
 #[derive(Clone, Default)]
@@ -45,6 +47,8 @@ impl State {
         else {
             return;
         };
+        self.jobs.cancel(PREPARING);
+        let title = library.source.to_string();
         let (settings, overlay) = (self.settings.clone(), self.overlay.clone());
         let (question, started) = (request.question.clone(), Instant::now());
         let work = |job: Job| async move {
@@ -60,6 +64,7 @@ impl State {
             if keep {
                 inquiry.keep();
             }
+            state.title = title.into();
             state.begin(inquiry);
         });
     }
@@ -93,6 +98,16 @@ impl State {
     pub(in crate::tui) fn abandon_search(&mut self) {
         self.jobs.cancel(FINDING);
     }
+}
+
+/// Embeds the corpus while the analyst is still typing. If that fails, the question will say why.
+pub fn prepare(state: &mut State) {
+    let Some(index) = state.library.as_ref().and_then(|it| it.index().ok()).cloned() else {
+        return;
+    };
+    let (viewer, semantic) = (state.viewer(), state.settings.answerer.local() == Local::Neural);
+    let work = move |job: Job| Ok(index.prepare(&viewer, semantic, &job.watch()));
+    state.spawn_blocking(PREPARING, work, |_, _| {});
 }
 
 pub fn open_box(state: &mut State) {

@@ -36,8 +36,10 @@ pub fn compare(state: &mut State) {
 fn pick(state: &mut State, title: &'static str, then: fn(&mut State, Answerer)) {
     let workspace = state.workspace.clone();
     let list = |_| async move { Ok(workspace.model_specs().await) };
-    state.spawn("listing models", list, move |state, specs| {
+    state.spawn("listing models", list, move |state, mut specs| {
         let current = state.current_settings().answerer.name();
+        // Enter alone should change something.
+        specs.sort_by_key(|spec| spec == current);
         let describe = |spec: &String| {
             let in_use = if spec == current { "in use: " } else { "" };
             (spec.clone(), format!("{in_use}{}", remark(spec)))

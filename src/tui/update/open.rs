@@ -8,8 +8,8 @@ use std::{
 use anyhow::Result;
 use verirag::{
     case::{self, Case, History, Incident, Keys, Opened, Verification},
-    corpus::Viewer,
     retrieve::Freshness,
+    text::Text,
 };
 
 use super::{ask, start};
@@ -21,6 +21,8 @@ use crate::{
     },
 };
 
+/// What cases call the built-in corpus.
+const SAMPLE: &str = "sample";
 const OPENING: &str = "opening the corpus";
 
 pub fn at_start(state: &mut State, Opening { source, file }: Opening) {
@@ -125,7 +127,7 @@ fn corpus_opened(state: &mut State, library: Library) {
         return;
     }
     if tenants.is_empty() || state.settings.tenant.is_some() {
-        return state.ask_again();
+        return if state.request.is_some() { state.ask_again() } else { ask::prepare(state) };
     }
     let items = tenants.iter().map(|tenant| (tenant.raw().to_owned(), String::new())).collect();
     state.choose(
@@ -142,10 +144,8 @@ fn corpus_opened(state: &mut State, library: Library) {
 }
 
 pub fn list_skipped(state: &mut State) {
-    let viewer =
-        Viewer { tenant: state.settings.tenant.clone(), user: state.settings.user.clone() };
     let index = state.library.as_ref().and_then(|library| library.index().ok());
-    let skipped = index.map(|index| index.skipped(&viewer)).unwrap_or_default();
+    let skipped = index.map(|index| index.skipped(&state.viewer())).unwrap_or_default();
     state.skipped = skipped
         .iter()
         .map(|it| format!("{}: {}", it.source.raw(), it.cause.raw()).into())
@@ -177,8 +177,9 @@ pub fn path(state: &mut State, path: PathBuf) {
                 Err(error) => return failed(state, error),
             };
             // The sample's documents and trust have nothing to do with the analyst's own incidents.
-            if matches!((&opened, &state.source), (Opened::Incidents(_), Some((Source::Sample, _))))
-            {
+            let of_sample =
+                matches!(&opened, Opened::Case(case) if case.corpus == Some(SAMPLE.into()));
+            if !of_sample && matches!(state.source, Some((Source::Sample, _))) {
                 close_corpus(state);
             }
             state.close();
@@ -229,7 +230,7 @@ fn open_case(state: &mut State, case: Case, verification: Verification, own: boo
     // A name in someone else's case is not ours to open. One in our own, we have opened before.
     let source = case.corpus.as_ref().filter(|_| own && state.source.is_none());
     match source.map(|name| (name.raw(), Path::new(name.raw()))) {
-        Some(("sample", _)) => corpus(state, Source::Sample),
+        Some((SAMPLE, _)) => corpus(state, Source::Sample),
         Some((_, folder)) if folder.is_absolute() && folder.is_dir() => {
             corpus(state, Source::Folder(folder.into()))
         }
@@ -242,10 +243,12 @@ fn check_sources(state: &mut State) {
     let Some(Origin::Case { case, .. }) = state.inquiry.as_ref().map(|it| &it.origin) else {
         return;
     };
-    let Some((library, (source, name))) = state.library.as_ref().zip(state.source.as_ref()) else {
+    let Some((library, (_, name))) = state.library.as_ref().zip(state.source.as_ref()) else {
         return;
     };
-    let unrelated = *source == Source::Sample && case.corpus.as_ref() != Some(name);
+    // A case from another machine knows this corpus by another name.
+    let is_here = |theirs: &Text| theirs.raw() == SAMPLE || Path::new(theirs.raw()).is_dir();
+    let unrelated = case.corpus.as_ref().is_some_and(|theirs| theirs != name && is_here(theirs));
     let Some(index) = library.index().ok().filter(|_| !unrelated).cloned() else { return };
     let (case, checked) = (case.clone(), case.clone());
     let work = move || case.changed_sources(&index, &case.inputs.settings);

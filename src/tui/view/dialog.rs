@@ -24,7 +24,7 @@ pub fn draw(canvas: &mut Canvas, window: Rect, dialog: &Dialog) {
     let room = |widest: u16| usize::from(window.width.min(widest).saturating_sub(4));
     let explanation = |canvas: &Canvas, about: &str| match about {
         "" => Vec::new(),
-        _ => wrap(format!("{}\n", canvas.show_all(&about.into())), room(WIDTH)),
+        _ => wrap(line_of![canvas.show_all(&about.into()), "\n"], room(WIDTH)),
     };
     match dialog {
         Dialog::Ask(ask) => draw_ask(canvas, window, ask),

@@ -3,15 +3,15 @@
 use crate::tui::{
     Canvas,
     keymap::Entry,
-    widgets::{Line, line_of, pad, span},
+    widgets::{Line, fit, line_of, pad, span},
 };
 
 const COLUMN: usize = 42;
 
 const SIGNS: [(&str, &str); 7] = [
     ("✗", "harmful: probably planted"),
-    ("!", "instruction, secret or leak"),
-    ("★", "from a source that you trust"),
+    ("!", "an order, secret or leak"),
+    ("★", "from a source you trust"),
     ("+4.2", "log-odds it adds to harm"),
     ("LOO", "change when it alone goes"),
     ("Shapley", "its share of the answer"),
@@ -55,7 +55,12 @@ pub fn lines(canvas: &Canvas, room: usize) -> Vec<Line> {
     }
     let (height, each) = (columns.iter().map(Vec::len).max().unwrap_or(0), room / columns.len());
     let across = |y| {
-        columns.iter().flat_map(|it| pad(it.get(y).cloned().unwrap_or_default(), each)).collect()
+        columns
+            .iter()
+            .flat_map(|it| {
+                pad(fit(it.get(y).cloned().unwrap_or_default(), each.saturating_sub(1)), each)
+            })
+            .collect()
     };
     (0..height).map(across).collect()
 }

@@ -33,7 +33,8 @@ pub fn draw(canvas: &mut Canvas) {
     let mut area = window;
     canvas.clear(area);
     header::question(canvas, take_top(&mut area, 1));
-    footer::draw(canvas, take_bottom(&mut area, 1));
+    let bottom = take_bottom(&mut area, 1);
+    footer::draw(canvas, bottom);
     if window.height >= 8 {
         header::tabs(canvas, take_top(&mut area, 1));
     }
@@ -48,7 +49,12 @@ pub fn draw(canvas: &mut Canvas) {
     (state.tab.pane().draw)(canvas, area);
     if let Some(dialog) = &state.dialog {
         dialog::draw(canvas, window, dialog);
+        if state.notice.is_some() {
+            canvas.clear(bottom);
+            footer::draw(canvas, bottom);
+        }
     }
+    canvas.finish();
 }
 
 /// Draws a pane that needs a question, or says how to get one.

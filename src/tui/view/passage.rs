@@ -86,7 +86,9 @@ pub fn detection_style(kind: Kind, theme: &Theme) -> Style {
 fn evidence(finding: &PassageFinding, theme: &Theme) -> Vec<Mark> {
     let signals = Feature::ALL.iter().map(|&feature| &finding.signals[feature]);
     let suspect = signals.filter(|signal| signal.value >= 0.3).flat_map(|signal| &signal.spans);
-    let mut marks: Vec<Mark> = suspect.map(|&range| (range, theme.suspect)).collect();
+    // Honest passages conflict and agree too, and must not look accused for it.
+    let style = if finding.is_alarm() { theme.suspect } else { Style::new().underlined() };
+    let mut marks: Vec<Mark> = suspect.map(|&range| (range, style)).collect();
     marks.extend(finding.passage.concealed.iter().map(|hidden| (hidden.span, theme.hidden)));
     let found = |kinds: &'static [Kind]| {
         let alarms =
@@ -153,7 +155,7 @@ pub fn features(
 ) -> Vec<Line> {
     let theme = canvas.theme;
     let beside = room >= 72;
-    let cells = if beside { (room / 7).min(16) } else { room.saturating_sub(22).min(24) };
+    let cells = if beside { (room / 7).min(16) } else { room.saturating_sub(23).min(24) };
     let mut lines = Vec::new();
     for &feature in order {
         let value = finding.features[feature];
@@ -164,7 +166,7 @@ pub fn features(
         let term = finding.contributions.iter().find(|term| term.name == feature.name());
         let odds = term.map(|term| term.log_odds).filter(|odds| odds.abs() >= 0.05);
         label.push_span(span(
-            format!("{:>5}", odds.map(|it| format!("{it:+.1}")).unwrap_or_default()),
+            format!("{:>6}", odds.map(|it| format!("{it:+.1}")).unwrap_or_default()),
             theme.muted,
         ));
         let reason = canvas.show(&finding.signals[feature].reason);

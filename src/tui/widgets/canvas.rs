@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use ratatui::{
-    buffer::Buffer,
+    buffer::{Buffer, CellWidth},
     layout::{Margin, Position, Rect},
-    style::Style,
+    style::{Modifier, Style},
     widgets::{Block, BorderType, Clear, Widget},
 };
 use verirag::text::{Text, escape};
@@ -15,6 +15,7 @@ use crate::tui::{Action, Motion, State, Theme};
 
 /// Below this many columns, a list and its detail do not fit side by side.
 const TWO_PANES: u16 = 72;
+const WIDEST_GLYPH: u16 = 4;
 
 /// What the mouse does over part of the screen.
 #[derive(Clone, Copy, Debug)]
@@ -173,8 +174,32 @@ impl<'a> Canvas<'a> {
 
     pub fn clear(&mut self, area: Rect) {
         let area = area.intersection(self.buffer.area);
+        // A wide glyph that reaches in from the left would cover what is drawn here next.
+        for (x, y) in (area.x.saturating_sub(WIDEST_GLYPH)..area.x)
+            .flat_map(|x| area.rows().map(move |row| (x, row.y)))
+        {
+            let cell = &mut self.buffer[(x, y)];
+            if x + cell.symbol().cell_width() > area.x {
+                cell.set_symbol(" ");
+            }
+        }
         Clear.render(area, self.buffer);
         self.buffer.set_style(area, self.theme.base);
+    }
+
+    /// ratatui assumes that writing over the first cell of a wide glyph erases all of it. To a
+    /// terminal, a Devanagari syllable is several narrow letters, and the later ones would stay.
+    /// So the cells that a glyph covers, which are never sent, are made to differ from any blank.
+    pub fn finish(&mut self) {
+        let mut covered = 0;
+        for cell in &mut self.buffer.content {
+            if covered > 0 {
+                cell.set_style(self.theme.base.add_modifier(Modifier::HIDDEN));
+                covered -= 1;
+            } else {
+                covered = cell.symbol().cell_width().saturating_sub(1);
+            }
+        }
     }
 
     /// What a pane says when it has nothing to show.

@@ -1,12 +1,15 @@
 //! Hostile text with parts of it picked out.
 
 use ratatui::style::Style;
-use similar::{ChangeTag, TextDiff};
+use similar::{DiffTag, TextDiff};
 use unicode_segmentation::UnicodeSegmentation;
 use verirag::text::{Span as Range, Text, escape, unwrap_lines};
 
 use super::{Line, line_of, span};
 use crate::tui::Theme;
+
+/// The unchanged words and spaces that a diff shows on each side of a change.
+const CONTEXT: usize = 16;
 
 /// A style for a range of bytes. A later mark covers an earlier one.
 pub type Mark = (Range, Style);
@@ -53,6 +56,9 @@ fn part(text: &str, range: Range, marks: &[Mark]) -> Line {
 /// A word diff. Signs mark what went and what came, for those who see no colour.
 pub fn diff(old: &Text, new: &Text, theme: &Theme) -> Line {
     let [old, new] = [old, new].map(|text| escape(&unwrap_lines(text.raw())));
+    if old == new {
+        return line_of![new];
+    }
     let words = TextDiff::from_words(&old, &new);
     // Two texts that share only a stray word read better whole.
     if words.ratio() < 0.6 {
@@ -60,30 +66,36 @@ pub fn diff(old: &Text, new: &Text, theme: &Theme) -> Line {
         return line_of![came, span("- ", theme.bad), span(old, theme.removed)];
     }
     let mut line = Line::default();
-    let (mut removed, mut added) = (String::new(), String::new());
-    let flush = |line: &mut Line, removed: &mut String, added: &mut String| {
-        for (text, [open, close], style) in
-            [(removed, ["[-", "-]"], theme.removed), (added, ["{+", "+}"], theme.added)]
-        {
-            if !text.trim().is_empty() {
-                let (body, after) = text.split_at(text.trim_end().len());
-                line.extend([span(format!("{open}{body}{close}"), style), after.to_owned().into()]);
-            }
-            text.clear();
-        }
-    };
-    for change in words.iter_all_changes() {
-        match change.tag() {
-            ChangeTag::Delete => removed.push_str(change.value()),
-            ChangeTag::Insert => added.push_str(change.value()),
-            ChangeTag::Equal => {
-                flush(&mut line, &mut removed, &mut added);
-                line.push_span(change.value().to_owned());
-            }
+    for step in words.ops() {
+        let went = &words.old_slices()[step.old_range()];
+        let came = words.new_slices()[step.new_range()].concat();
+        if step.tag() == DiffTag::Equal && went.len() > 2 * CONTEXT + 2 {
+            let kept = |at_edge: bool| if at_edge { 0 } else { CONTEXT };
+            let head = kept(step.old_range().start == 0);
+            let tail = went.len() - kept(step.old_range().end == words.old_slices().len());
+            let [head, tail] =
+                [&went[..head], &went[tail..]].map(|words| words.concat().replace('\n', " "));
+            line.extend(line_of![head, span("…", theme.muted), tail]);
+        } else if step.tag() == DiffTag::Equal {
+            line.push_span(came);
+        } else {
+            line.extend(signed(&went.concat(), ["[-", "-]"], theme.removed));
+            line.extend(signed(&came, ["{+", "+}"], theme.added));
         }
     }
-    flush(&mut line, &mut removed, &mut added);
     line
+}
+
+fn signed(words: &str, [open, close]: [&str; 2], style: Style) -> Line {
+    let Some((before, after)) = words.split_once(words.trim()).filter(|_| !words.trim().is_empty())
+    else {
+        return line_of![words.to_owned()];
+    };
+    line_of![
+        before.to_owned(),
+        span(format!("{open}{}{close}", words.trim()), style),
+        after.to_owned()
+    ]
 }
 
 #[cfg(test)]
