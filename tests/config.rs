@@ -69,8 +69,12 @@ fn nothing_inside_a_corpus_configures_it() {
         sandbox.write(name, "trust = ['**']");
     }
     assert!(!is_trusted(&sandbox, &["--corpus", "kb"]));
-    let named = ask(&sandbox, &["--corpus", "kb", "--config", "kb/config.toml"]);
-    assert!(named.status == 2 && named.err.contains("inside the corpus"), "{}", named.err);
+    sandbox.write("list.toml", "quarantine = 'kb/new/list.json'");
+    sandbox.write("prompt.toml", "prompt = 'kb/prompt.txt'");
+    for file in ["kb/config.toml", "list.toml", "prompt.toml"] {
+        let run = ask(&sandbox, &["--corpus", "kb", "--config", file]);
+        assert!(run.status == 2 && run.err.contains("inside the corpus"), "{file}: {}", run.err);
+    }
 }
 
 #[test]

@@ -156,24 +156,38 @@ impl Config {
         }
     }
 
-    /// The settings of one folder. Fails if this file lies inside it, where an attacker can write.
+    /// The settings of one folder. Fails if this file, or one that it names, lies inside the
+    /// folder, where an attacker can write.
     pub fn for_folder(&self, folder: &Path) -> Result<CorpusConfig> {
         let Ok(folder) = folder.canonicalize() else { return Ok(CorpusConfig::default()) };
-        // A link inside the folder is as open to an attacker as a file is.
-        let absolute = std::path::absolute(&self.path).unwrap_or_default();
-        let inside = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
-        let parent = absolute.parent().unwrap_or(&absolute);
-        ensure!(
-            !(absolute.exists() && (inside(&absolute) || inside(parent))),
-            "the configuration {} is inside the corpus {}, where an attacker could change it; \
-             move it out, or name a folder that holds only documents",
-            self.path.display(),
-            folder.display()
-        );
         let is_this = |path: &Path| path.canonicalize().is_ok_and(|path| path == folder);
         let own = self.corpora.iter().find(|(path, _)| is_this(path));
-        Ok(own.map(|(_, corpus)| corpus.clone()).unwrap_or_default())
+        let mut own = own.map(|(_, corpus)| corpus.clone()).unwrap_or_default();
+        own.quarantine = own.quarantine.or(self.quarantine.clone());
+
+        let prompts = self.profiles.values().filter_map(|profile| profile.prompt.as_ref());
+        let templates = prompts.chain([&self.prompt]).filter(|p| Prompt::built_in(p).is_none());
+        let files = (templates.map(|path| ("prompt", Path::new(path))))
+            .chain(own.quarantine.as_deref().map(|path| ("quarantine list", path)))
+            .chain(self.path.exists().then_some(("configuration", self.path.as_path())));
+        for (what, path) in files {
+            ensure!(
+                !lies_inside(path, &folder),
+                "the {what} {} is inside the corpus {}, where an attacker could change it; \
+                 move it out, or name a folder that holds only documents",
+                path.display(),
+                folder.display()
+            );
+        }
+        Ok(own)
     }
+}
+
+/// Also true of a file yet to be made there, and of a link there that points elsewhere.
+fn lies_inside(path: &Path, folder: &Path) -> bool {
+    let path = std::path::absolute(path).unwrap_or_default();
+    let parent = path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok());
+    [path.canonicalize().ok(), parent].into_iter().flatten().any(|real| real.starts_with(folder))
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

@@ -119,12 +119,12 @@ impl Workspace {
     }
 
     pub fn quarantine_path(&self, source: &Source) -> Result<PathBuf> {
-        let own = match source {
+        let configured = match source {
             Source::Folder(path) => self.config.for_folder(path)?.quarantine,
-            _ => None,
+            _ => self.config.quarantine.clone(),
         };
         let usual = Quarantine::path_for(&self.dirs, &source.key()?);
-        Ok(own.or(self.config.quarantine.clone()).unwrap_or(usual))
+        Ok(configured.unwrap_or(usual))
     }
 
     fn trust_for(&self, source: &Source) -> Result<TrustPolicy> {
