@@ -25,8 +25,8 @@ use postgres::Postgres;
 use qdrant::Qdrant;
 use record::Record;
 
-/// The least similarity between a stored vector and its text embedded anew. Quantisation and
-/// another runtime leave one model above 0.95; different models of one size fall far below.
+/// The least similarity between a stored vector and its text embedded anew. It leaves room for
+/// quantisation and another runtime; a sister model of the same size reached 0.77.
 const SAME_EMBEDDER: f32 = 0.9;
 const SAMPLED: usize = 16;
 const REEMBEDDED: usize = 3;
