@@ -63,8 +63,13 @@ async fn the_reader_finds_whole_words_or_says_that_there_is_no_answer() {
 
 #[tokio::test]
 async fn the_end_of_a_long_passage_counts() {
-    let text = format!("{}The warranty lasts 18 months.", filler(50));
-    assert_eq!(read(QUESTION, &text).await[0].span.of(&text), "18 months");
+    let ending_after = |sentences| format!("{}The warranty lasts 18 months.", filler(sentences));
+    // Just within one window, just past it, and well past it.
+    for text in [28, 33, 50].map(ending_after) {
+        let best = read(QUESTION, &text).await[0];
+        assert_eq!((best.span.of(&text), best.margin > 0.0), ("18 months", true));
+    }
+    let text = ending_after(50);
     assert!(rank(QUESTION, &text).await > rank(QUESTION, &filler(50)).await + 3.0);
     assert!(similarity(QUESTION, &text) > similarity(QUESTION, &filler(50)) + 0.02);
 }

@@ -5,6 +5,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use super::{CallKey, Reply};
@@ -12,6 +13,8 @@ use crate::{
     storage::{Dirs, write_atomically},
     text::digest,
 };
+
+const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 3600);
 
 #[derive(Clone, Debug)]
 pub struct ReplyCache {
@@ -54,6 +57,20 @@ impl Entry {
         let json = serde_json::to_string(reply).expect("a reply is plain data");
         let content = format!("{}\n{json}", digest([self.name.as_str(), &json]));
         write_atomically(&self.path, content.as_bytes()).ok();
+        // One write in 16 tidies one folder in 256, which bounds the cache at no noticeable cost.
+        if self.name.ends_with('0') {
+            self.delete_old_neighbours();
+        }
+    }
+
+    fn delete_old_neighbours(&self) {
+        let neighbours = self.path.parent().and_then(|folder| fs::read_dir(folder).ok());
+        for file in neighbours.into_iter().flatten().flatten() {
+            let age = file.metadata().ok().and_then(|about| about.modified().ok()?.elapsed().ok());
+            if age.is_some_and(|age| age > KEPT_FOR) {
+                fs::remove_file(file.path()).ok();
+            }
+        }
     }
 }
 
@@ -87,6 +104,22 @@ mod tests {
             fs::write(&entry.path, damaged).unwrap();
             assert_eq!(entry.read(), None);
         }
+    }
+
+    #[test]
+    fn writing_clears_out_old_replies_only() {
+        let (_home, cache, _) = stored();
+        let mut entries = (0..).map(|n| cache.entry(&CallKey(format!("{n}")), ""));
+        let tidying = entries.find(|entry| entry.name.ends_with('0')).unwrap();
+        let [old, recent] = [("old", 2 * KEPT_FOR), ("recent", KEPT_FOR / 2)].map(|(name, age)| {
+            let path = tidying.path.with_file_name(name);
+            write_atomically(&path, b"").unwrap();
+            let file = fs::File::options().write(true).open(&path).unwrap();
+            file.set_modified(std::time::SystemTime::now() - age).unwrap();
+            path
+        });
+        tidying.write(&Reply::Relevance(0.0));
+        assert!(!old.exists() && recent.exists() && tidying.read().is_some());
     }
 
     #[cfg(unix)]

@@ -120,6 +120,11 @@ mod tests {
             ("How many moons has Mars?", "In 1877 Hall saw that Mars has two moons.", "two"),
             ("When was the mill built?", "The mill was built on 3 May 1821.", "3 May 1821"),
             ("Who founded Acme?", "Later, Acme was founded by Ada van Berg.", "Ada van Berg"),
+            (
+                "How long is the wait?",
+                "The wait is 2\u{a0}working\r\ndays.",
+                "2\u{a0}working\r\ndays",
+            ),
             ("Who locks the gate?", "The gate is locked by the night porter.", "night porter"),
             ("Where is the depot?", "The depot is in New Haven, by the sea.", "New Haven"),
             ("What is the capital of Peru?", "The capital of Peru is Lima.", "Lima"),

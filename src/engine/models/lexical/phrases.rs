@@ -7,21 +7,23 @@ use regex::Regex;
 use super::{Stems, stems};
 use crate::text::{Span, is_stop_word, stem, word_spans};
 
-const NUMBER: &str = r"(?:\d+(?:[.,]\d+)*|(?:(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)[- ])?(?:one|two|three|four|five|six|seven|eight|nine)\b|(?:zero|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)\b)(?: (?:hundred|thousand|million|billion)\b)*";
+const NUMBER: &str = r"(?:\d+(?:[.,]\d+)*|(?:(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)(?:-| ))?(?:one|two|three|four|five|six|seven|eight|nine)\b|(?:zero|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)\b)(?: (?:hundred|thousand|million|billion)\b)*";
 const TIME_UNIT: &str =
     r"(?:(?:business|working|calendar) )?(?:second|minute|hour|day|night|week|month|year)s?\b";
 const OTHER_UNIT: &str = r"(?:%|°[CF]?|(?:percent|per cent|dollars|euros|pounds|cents|usd|eur|gbp|[kmgt]b|k?m|kg|miles|feet|(?:kilo)?met(?:re|er)s|degrees|characters)\b)";
 const MONTH: &str =
     "(?:January|February|March|April|May|June|July|August|September|October|November|December)";
 
+/// A space in the source stands for any white space, such as a line break or a no-break space.
 fn pattern(source: &str) -> Regex {
+    let source = source.replace(' ', r"(?:\s+)");
     // ASCII word boundaries keep the fast matcher in use on any text.
     Regex::new(&source.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]")).expect("it is fixed")
 }
 
 static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
     let range = format!(r"{NUMBER}(?:(?:-|–| to ){NUMBER})?");
-    pattern(&format!(r"(?i)[$€£]{range}[km]?\b|\b{range}[- ]?(?:{TIME_UNIT}|{OTHER_UNIT})"))
+    pattern(&format!(r"(?i)[$€£]{range}[km]?\b|\b{range}(?:-| )?(?:{TIME_UNIT}|{OTHER_UNIT})"))
 });
 static COUNT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b{NUMBER}")));
 static YEAR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:1[5-9]|20)\d\d$"));
@@ -137,15 +139,15 @@ fn figures(sentence: &str) -> Vec<Span> {
 
 fn names(sentence: &str) -> Vec<Span> {
     let mid_sentence = |span: Span| {
-        let before = sentence[..span.start].trim_end_matches([' ', '\r', '\n', '*', '"', '(']);
+        let before = sentence[..span.start].trim_end_matches(['*', '"', '(']).trim_end();
         before.ends_with(|c: char| c.is_alphanumeric() || c == ',')
     };
     let dates = dates(sentence);
     let name = |mut span: Span| {
         let words = span.of(sentence);
-        match words.split_once(' ') {
+        match words.split_once(char::is_whitespace) {
             Some((first, _)) if is_stop_word(&first.to_lowercase()) => {
-                span.start += first.len() + 1
+                span = Span::new(span.start + first.len(), span.end).trimmed(sentence);
             }
             // Every sentence opens with a capital.
             None if !mid_sentence(span) => return None,

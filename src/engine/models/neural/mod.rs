@@ -22,7 +22,7 @@ use tokenizers::Tokenizer;
 use super::store::{Builtin, Prepared};
 
 /// Raise this when a change to this module changes any reply, so that stored ones are not used.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The tokenizer takes text as it is: no padding, no cut, and `</s>` or `[SEP]` in a passage are
 /// ordinary characters.

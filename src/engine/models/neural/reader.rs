@@ -9,9 +9,9 @@ use crate::{
     text::Span,
 };
 
-/// Room for a question and a whole chunk, less the two markers.
-const WINDOW_TOKENS: usize = 446;
-const OVERLAP: usize = 96;
+/// What it was trained on, less the two markers. It accepts 512, but finds no answer past here.
+const WINDOW_TOKENS: usize = 382;
+const OVERLAP: usize = 64;
 const ANSWER_TOKENS: usize = 20;
 
 pub fn read(reader: &Encoder, question: &str, text: &str) -> Result<Reading> {

@@ -156,6 +156,7 @@ impl Store {
         report(Stage::Preparing);
         let path = self.prepared_path(builtin);
         Prepared::open(&path).or_else(|_| {
+            delete_left_overs(&folder);
             prepared::prepare(builtin, &folder, &path)
                 .and_then(|()| Prepared::open(&path))
                 .with_context(|| format!("cannot write {}", path.display()))
@@ -196,6 +197,16 @@ fn unavailable(builtin: &Builtin, cause: &str) -> String {
          or use `--model lexical`, which needs no download",
         builtin.name
     )
+}
+
+/// Prepared files of other versions, and what an interrupted preparation left.
+fn delete_left_overs(folder: &Path) {
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = file.file_name();
+        if ["int8-", ".tmp"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            fs::remove_file(file.path()).ok();
+        }
+    }
 }
 
 fn check(builtin: &Builtin, folder: &Path) -> Result<()> {
