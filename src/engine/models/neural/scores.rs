@@ -5,16 +5,17 @@ use anyhow::Result;
 use super::encoder::{Encoder, windows};
 use crate::models::unit_length;
 
-/// What each was trained on, less the two markers.
-const RANKER_TOKENS: usize = 510;
+/// It was trained on short passages, and overlooks an answer deep inside a longer window.
+const RANKER_TOKENS: usize = 176;
+const RANKER_OVERLAP: usize = 32;
+/// What it was trained on, less the two markers.
 const EMBEDDER_TOKENS: usize = 254;
-const RANKER_OVERLAP: usize = 64;
 
 /// The relevance of the text's most relevant window.
 pub fn rank(ranker: &Encoder, question: &str, text: &str) -> Result<f32> {
     let (lead, ids) = (ranker.lead(question)?, ranker.tokens(text)?.ids);
     let mut best = f32::MIN;
-    for window in windows(ids.len(), RANKER_TOKENS - lead.len(), RANKER_OVERLAP) {
+    for window in windows(ids.len(), RANKER_TOKENS, RANKER_OVERLAP) {
         best = best.max(ranker.run(&ranker.input(&lead, &ids[window]))?[0]);
     }
     Ok(best)
