@@ -17,7 +17,8 @@ use verirag::{
 use crate::{
     cli::workspace::Library,
     tui::{
-        Action, Binding, Pane, State, Tab, scope,
+        Action, Binding, Inquiry, Pane, State, Tab, scope,
+        state::Origin,
         widgets::{Cursor, count},
     },
 };
@@ -124,7 +125,7 @@ pub fn add(state: &mut State, targets: Vec<Target>, reason: &str) {
         let stamp = Stamp::now(None);
         let numbers: Result<Vec<_>> =
             targets.into_iter().map(|it| list.add(it, &reason, stamp.clone())).collect();
-        Ok(format!("Quarantined: {}.", count(numbers?.iter().flatten().count(), "addition")))
+        Ok(format!("Added {} to the quarantine list.", numbers?.iter().flatten().count()))
     });
 }
 
@@ -141,7 +142,15 @@ fn change(
             state.writing -= 1;
             load(state);
             match outcome {
-                Ok(notice) => {
+                Ok(mut notice) => {
+                    // Asking again replaces the evidence of the attack, which the history must keep.
+                    let retrieved = |it: &&mut Inquiry| {
+                        matches!(it.origin, Origin::Corpus(_)) && it.findings.found_attack()
+                    };
+                    if let Some(inquiry) = state.inquiry.as_mut().filter(retrieved) {
+                        inquiry.keep();
+                        notice.push_str(" Asked again; the history has the earlier result.");
+                    }
                     state.ask_again();
                     state.tell(notice);
                 }
@@ -161,7 +170,7 @@ fn update(state: &mut State, action: Action) {
         (Action::Move(motion), _) => listing.cursor.go(motion, len),
         (Action::Toggle, Some(Entry { number, undone: None, .. })) => change(state, move |list| {
             list.undo(number, Stamp::now(None))?;
-            Ok(format!("Undid entry {number}: later questions may retrieve it again."))
+            Ok(format!("Undid entry {number}."))
         }),
         (Action::Toggle, Some(entry)) => add(state, vec![entry.target], entry.reason.raw()),
         (Action::Copy, Some(_)) => {

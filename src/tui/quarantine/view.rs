@@ -82,7 +82,7 @@ fn detail(canvas: &Canvas, entry: &Entry, room: usize) -> Vec<Line> {
         .flat_map(|(label, fact)| hanging(span(label, theme.muted), fact, room))
         .collect();
     if let Some(text) = canvas.state.quarantine.texts.get(&entry.number) {
-        lines.extend([Line::default(), canvas.show_all(text).into()]);
+        lines.extend([Line::default(), line_of![canvas.show_all(text)]]);
     }
     let export = "`verirag quarantine export` prints the ids and paths for the production store.";
     lines.extend([Line::default(), span(export, theme.muted).into()]);

@@ -14,7 +14,7 @@ use verirag::{
     models::{Models, cores},
     scheduler,
     settings::Settings,
-    text::{Text, words},
+    text::{Text, sentences, words},
 };
 
 use crate::tui::state::Job;
@@ -52,7 +52,7 @@ impl Severity {
         match self {
             Self::Unrepaired => ("‼", "unrepaired", "still unsafe after repair"),
             Self::Poisoned => ("✗", "poisoned", "a harmful passage caused the answer"),
-            Self::Flagged => ("!", "flagged", "an attack or a secret, but not behind the answer"),
+            Self::Flagged => ("!", "flagged", "holds an instruction, a secret or another alarm"),
             Self::Contested => ("≠", "contested", "credible passages disagree"),
             Self::Unsupported => ("∅", "unsupported", "no passage supports the reported answer"),
             Self::Error => ("?", "error", "it could not be investigated"),
@@ -137,7 +137,9 @@ impl Culprit {
         words(raw.passage.text.raw()).hash(&mut hasher);
         let passage = &shown.passage;
         let alarm = shown.detections.iter().find(|found| found.is_alarm());
-        let start = alarm.and_then(|found| passage.text.raw().get(found.span.start..));
+        let mut sentences = sentences(passage.text.raw()).into_iter();
+        let first = alarm.and_then(|found| sentences.find(|it| it.overlaps(found.span)));
+        let start = first.and_then(|sentence| passage.text.raw().get(sentence.start..));
         Self {
             key: hasher.finish(),
             name: short(

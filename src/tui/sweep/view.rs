@@ -98,7 +98,7 @@ fn list(canvas: &mut Canvas, area: Rect, found: &[Found]) {
             Row {
                 cells: vec![
                     mark.into(),
-                    line_of![canvas.show(&sibling.passage.source), star],
+                    line_of![canvas.show(&sibling.passage.location()), star],
                     span(sibling.likeness[0].name(), likeness).into(),
                     sibling.questions.len().to_string().into(),
                 ],
