@@ -201,10 +201,9 @@ fn repairs(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
 
 fn checks(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
     let (theme, certificate) = (canvas.theme, &findings.certificate);
-    let mut lines = vec![certificate::headline(certificate, theme)];
-    let failed = certificate.checks.iter().filter(|check| check.passed != Some(true));
-    lines.push(canvas.show(&certificate.reason).into());
-    for check in failed {
+    let reason = canvas.show(&certificate.reason).into();
+    let mut lines = vec![certificate::headline(certificate, theme), reason];
+    for check in certificate.checks.iter().filter(|check| check.passed != Some(true)) {
         let text = format!("{}: {}", check.kind.title(), canvas.show(&check.evidence));
         let sign = if check.passed.is_some() { span("✗ ", theme.bad) } else { "? ".into() };
         lines.extend(hanging(sign, text, room));
@@ -217,12 +216,12 @@ fn question(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
     let flags: Vec<_> = findings.question_flags.iter().filter(|it| it.is_alarm()).collect();
     let marks: Vec<_> = flags.iter().map(|flag| (flag.span, theme.instruction)).collect();
     let mut lines = hanging(span("? ", theme.key), marked(&findings.question, &marks), room);
-    for flag in flags {
-        let mut body = line_of![canvas.show(&flag.reason.as_str().into())];
-        body.extend(
-            flag.revealed.iter().map(|text| Span::from(format!(": “{}”", canvas.show(text)))),
-        );
-        lines.extend(hanging(span("! ", theme.bad), body, room));
+    for flag in &flags {
+        let reason = canvas.show(&flag.reason.as_str().into());
+        lines.extend(hanging(span("! ", theme.bad), reason, room));
+    }
+    if let Some(text) = flags.iter().find_map(|flag| flag.revealed.as_ref()) {
+        lines.extend(hanging("  it reads: ", span(canvas.show(text), theme.hidden), room));
     }
     lines
 }
