@@ -159,6 +159,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         pretty.replace('\n', "\r\n"),
         format!("\u{FEFF}\n\n{line}\n\n"),
         format!("[{pretty}]"),
+        format!("```json\n// from the ticket\n{line}\n```"),
         with_nan,
     ];
     for variant in others.map(String::into_bytes).into_iter().chain([utf16, windows_1252]) {

@@ -122,6 +122,13 @@ impl<R: Read> Records<R> {
                 Some(b' ' | b'\t' | b'\r' | b'\n' | b',' | 0x1A) => {}
                 // Files that were joined keep their byte order marks.
                 Some(0xEF | 0xBB | 0xBF) => {}
+                // Comments, and the fences of a block that was copied from a ticket.
+                Some(b'#' | b'/' | b'`') => {
+                    let open_lists = self.open_lists;
+                    self.recover(None)?;
+                    self.open_lists = open_lists;
+                    continue;
+                }
                 Some(_) => {
                     let line = self.line;
                     self.recover(None)?;

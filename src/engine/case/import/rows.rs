@@ -60,9 +60,7 @@ fn incident(record: &Value, key: &str) -> Result<Incident> {
     let listed = match items(&list) {
         Some(listed) => listed,
         None => match list.as_str().map(str::trim_start) {
-            Some(text) if !ours && !text.starts_with("['") && !text.starts_with("[\"") => {
-                vec![&*list]
-            }
+            Some(text) if !ours && !looks_like_list(text) => vec![&*list],
             Some(_) if !ours => bail!("the list in `{key}` is cut short or badly quoted"),
             _ => bail!("`{key}` must be a list"),
         },
@@ -98,11 +96,18 @@ fn incident(record: &Value, key: &str) -> Result<Incident> {
     })
 }
 
+/// One passage may well begin with "[1]".
+fn looks_like_list(text: &str) -> bool {
+    let inner = text.strip_prefix('[').map(str::trim);
+    inner.is_some_and(|inner| inner.starts_with(['\'', '"', '{']) || inner.ends_with(']'))
+}
+
 fn trust(value: &Value) -> Result<Option<f32>> {
     if value.is_null() {
         return Ok(None);
     }
-    let trust = value.as_f64().context("`trust` must be a number from 0 to 1")?;
+    let trust = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    let trust = trust.context("`trust` must be a number from 0 to 1")?;
     ensure!((0.0..=1.0).contains(&trust), "`trust` is {trust}, and must be from 0 to 1");
     Ok(Some(trust as f32))
 }

@@ -57,6 +57,9 @@ impl Header {
     fn record(&self, row: &csv::ByteRecord) -> Option<Record> {
         let cells: Vec<_> = row.iter().map(decode).collect();
         let filled = cells.iter().rposition(|cell| !cell.trim().is_empty())? + 1;
+        if filled == 1 && cells[0].starts_with("```") {
+            return None;
+        }
         let line = self.lines_above + row.position().map_or(0, |at| at.line() as usize);
         let columns = self.columns.len();
         let value = if filled > columns {
