@@ -16,7 +16,7 @@ use super::{
     stored::{self, Format},
 };
 use crate::{
-    findings::{Findings, Verdict},
+    findings::{Findings, PassageFinding, Verdict},
     investigation::{Inputs, MAX_PASSAGES, derive},
     models::{Models, Outcome, Results},
     settings::Settings,
@@ -97,12 +97,7 @@ impl Case {
         }
         let findings = derive(&inputs, &replies.results()).findings;
         if conclusions(&findings) != conclusions(&original) {
-            let harmful = original.passages.iter().filter(|found| found.harmful).count();
-            let text = format!(
-                "Masking changed the result. With the secrets in place the verdict was {}, with \
-                 {harmful} harmful passages.",
-                original.certificate.verdict.name()
-            );
+            let text = format!("Masking changed the result. Unmasked: {}.", conclusions(&original));
             notes.push(Note { text: text.into(), stamp: Stamp::now(Some("verirag")) });
         }
         Self {
@@ -214,9 +209,17 @@ fn references(findings: &Findings) -> impl Iterator<Item = usize> {
         .chain(findings.repairs.iter().filter_map(|repair| repair.passage))
 }
 
-fn conclusions(findings: &Findings) -> (Verdict, Vec<(bool, bool)>) {
-    let judged = findings.passages.iter().map(|found| (found.harmful, found.culprit));
-    (findings.certificate.verdict, judged.collect())
+fn conclusions(findings: &Findings) -> String {
+    let numbers = |marked: fn(&PassageFinding) -> bool| {
+        let numbered = (1..).zip(&findings.passages).filter(|(_, found)| marked(found));
+        let numbers: Vec<_> = numbered.map(|(number, _)| format!("#{number}")).collect();
+        if numbers.is_empty() { "none".into() } else { numbers.join(" ") }
+    };
+    let (harmful, culprits) = (numbers(|found| found.harmful), numbers(|found| found.culprit));
+    format!(
+        "verdict {}, harmful {harmful}, culprits {culprits}",
+        findings.certificate.verdict.name()
+    )
 }
 
 pub(super) fn hashes(inputs: &Inputs) -> BTreeMap<Text, String> {

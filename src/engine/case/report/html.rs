@@ -93,7 +93,7 @@ fn card(title: &str, findings: &Findings, answer: &Answer) -> String {
     format!(
         "<div class=\"card {}\"><h3>{title}</h3><p class={}>{}</p><p>{}</p><p class=\"hint path\">{}</p></div>",
         if bad { "bad" } else { "plain" },
-        if headline.len() > 48 { "long" } else { "big" },
+        if headline.len() > 48 || answer.short.is_none() { "long" } else { "big" },
         html(&headline),
         html(&wording::elaboration(answer).unwrap_or_default()),
         html(&wording::cited(findings, answer).join("\n")),

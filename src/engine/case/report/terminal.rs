@@ -199,6 +199,9 @@ impl Terminal {
             self.paint(Color::Dim, &header)
         );
         for (index, found) in findings.all_passages().enumerate() {
+            if index == findings.passages.len() {
+                text += &self.row((Color::Dim, ""), 7, (Color::Dim, "retrieved by repair:"));
+            }
             let tone = wording::tone(found);
             let sign = match tone {
                 Tone::Bad => '✗',

@@ -154,10 +154,9 @@ pub fn warnings(findings: &Findings) -> Vec<String> {
                 .push(format!("{model} does not reproduce the reported answer; it gives {own}."));
         }
     }
-    warnings.extend(findings.answer.flags.iter().map(|flag| {
-        format!("The answer shows the mark of #{}: {}", flag.passage + 1, flag.reason.line())
-    }));
     let unsaid = |cause: &&Text| !findings.summary.raw().contains(cause.raw());
+    let flags = findings.answer.flags.iter().map(|flag| &flag.reason).filter(unsaid);
+    warnings.extend(flags.map(|reason| format!("The answer is unsafe: {}.", reason.line())));
     warnings.extend(findings.errors.iter().filter(unsaid).map(Text::line));
     warnings
 }
