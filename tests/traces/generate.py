@@ -207,7 +207,7 @@ def llamaindex() -> None:
     Settings.tokenizer, Settings.llm = str.split, Model()
     provider, exporter = recorder()
     LlamaIndexInstrumentor().instrument(tracer_provider=provider)
-    response = RetrieverQueryEngine.from_args(KnowledgeBase()).query(QUESTION)
+    response: Any = RetrieverQueryEngine.from_args(KnowledgeBase()).query(QUESTION)
     LlamaIndexInstrumentor().uninstrument()
     nodes = [node.model_dump(mode="json") for node in response.source_nodes]
     write("llamaindex-response.json", {"response": response.response, "source_nodes": nodes})
