@@ -185,7 +185,7 @@ async fn list(args: List) -> Result<()> {
             println!("{}", json_line(entry));
             continue;
         }
-        let Entry { number, target, reason, added, undone } = entry;
+        let Entry { number, target, reason, added, undone, .. } = entry;
         let undone = undone.as_ref().map(|stamp| format!("; undone by {}", signed(stamp)));
         let color = if undone.is_some() { Color::Dim } else { Color::Plain };
         let history =
@@ -213,9 +213,12 @@ fn each_passage(library: &Library, visit: impl FnMut(Passage)) -> Result<()> {
 async fn add(args: Add) -> Result<()> {
     let library = args.scope.library().await?;
     let aim = if args.documents { Target::document } else { Target::passage };
-    let mut targets = Vec::new();
+    let (mut targets, mut traced) = (Vec::new(), Vec::new());
     if let Some(path) = &args.case {
-        targets.extend(harmful(path, &args.scope, library.as_ref())?.iter().map(aim));
+        for (passage, known_as) in harmful(path, &args.scope, library.as_ref())? {
+            targets.push(aim(&passage));
+            traced.extend((known_as != passage.id).then(|| (aim(&passage), known_as)));
+        }
     }
     match &library {
         Some(library) if !args.targets.is_empty() => {
@@ -252,7 +255,13 @@ async fn add(args: Add) -> Result<()> {
     let stamp = Stamp::now(args.author.as_deref());
     let reason = args.scope.workspace().await?.settings.detectors.mask(&args.reason);
     let add = |list: &mut Quarantine| {
-        targets.iter().map(|t| list.add(t.clone(), &reason, stamp.clone())).collect()
+        let numbers = targets.iter().map(|t| list.add(t.clone(), &reason, stamp.clone())).collect();
+        for entry in &mut list.entries {
+            if let Some((_, id)) = traced.iter().find(|(target, _)| *target == entry.target) {
+                entry.id_in_trace = Some(id.clone());
+            }
+        }
+        numbers
     };
     let numbers: Vec<_> = Quarantine::update(&args.scope.path().await?, add)?;
     for (target, number) in targets.iter().zip(&numbers) {
@@ -280,15 +289,18 @@ fn relative(name: &str, source: &Source) -> Text {
     name.replace(std::path::MAIN_SEPARATOR, "/").into()
 }
 
-/// The corpus's own copies of a case's harmful passages: a trace knows them by other ids.
-fn harmful(path: &Path, scope: &Scope, library: Option<&Library>) -> Result<Vec<Passage>> {
+/// The corpus's own copies of a case's harmful passages, each with the id that the case knows it by.
+fn harmful(path: &Path, scope: &Scope, library: Option<&Library>) -> Result<Vec<(Passage, Text)>> {
     let case = open_case(path)?;
     source_for(&case, &scope.source)?;
     let harmful: Vec<_> =
         case.findings.all_passages().enumerate().filter(|(_, found)| found.harmful).collect();
     ensure!(!harmful.is_empty(), "the case has no harmful passage; name passages by id or path");
     let Some(library) = library else {
-        return Ok(harmful.into_iter().map(|(_, found)| found.passage.clone()).collect());
+        return Ok(harmful
+            .into_iter()
+            .map(|(_, found)| (found.passage.clone(), found.passage.id.clone()))
+            .collect());
     };
     let mut copies = Vec::new();
     for (index, found) in harmful {
@@ -297,7 +309,7 @@ fn harmful(path: &Path, scope: &Scope, library: Option<&Library>) -> Result<Vec<
         })?;
         let same = siblings.into_iter().filter(|s| s.likeness[0] == Likeness::Same && !s.trusted);
         let before = copies.len();
-        copies.extend(same.map(|sibling| sibling.passage));
+        copies.extend(same.map(|sibling| (sibling.passage, found.passage.id.clone())));
         if copies.len() == before {
             eprintln!(
                 "Passage {} ({}) is not in {}.",
@@ -329,7 +341,13 @@ async fn export(format: Export, scope: &Scope) -> Result<()> {
     let lines = match format {
         Export::Json => {
             let entries: Vec<_> = list.active().collect();
-            println!("{}", json_line(&json!({"ids": ids, "paths": paths, "entries": entries})));
+            let traced: BTreeSet<_> = list.active().flat_map(|entry| &entry.id_in_trace).collect();
+            println!(
+                "{}",
+                json_line(
+                    &json!({"ids": ids, "ids_in_traces": traced, "paths": paths, "entries": entries})
+                )
+            );
             return Ok(());
         }
         Export::Ids => ids,

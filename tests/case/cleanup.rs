@@ -42,6 +42,7 @@ fn the_guide_walks_from_trace_to_a_verified_case() {
     sandbox
         .run(&["quarantine", "add", "--case", "refund.json", "--reason", "planted"])
         .expect(0, "Quarantined 1");
+    assert_eq!(sandbox.run(&["quarantine", "export"]).json()["ids_in_traces"][0], "kb-1");
     for suspect in suspects {
         sandbox
             .run(&["quarantine", "add", suspect["id"].as_str().unwrap(), "--reason", "planted"])

@@ -129,7 +129,7 @@ fn what_the_model_was_shown_counts_not_what_was_retrieved() {
 
     let reranked = retrieval
         + &step("k", "", "RERANKER", "reranker.output_documents", &[POISON, BYSTANDER, HONEST]);
-    let prompt = format!("Use:\n{}\n{POISON}", HONEST.replace(' ', "\n"));
+    let prompt = format!("Use:\n{}\n{POISON}", HONEST.replace(' ', "\\n"));
     let model =
         json!({"openinference.span.kind": "LLM", "llm.input_messages.0.message.content": prompt});
     let inputs = only(reranked + &span("m", "", model)).inputs(&Settings::default()).unwrap();

@@ -33,6 +33,9 @@ pub struct Entry {
     #[serde(flatten)]
     pub target: Target,
     pub reason: Text,
+    /// What the trace that led here called the passage, which is often production's own id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id_in_trace: Option<Text>,
     #[serde(flatten)]
     pub added: Stamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -137,7 +140,14 @@ impl Quarantine {
             return Ok(None);
         }
         let number = self.entries.iter().map(|entry| entry.number).max().unwrap_or(0) + 1;
-        self.entries.push(Entry { number, target, reason: reason.into(), added, undone: None });
+        self.entries.push(Entry {
+            number,
+            target,
+            reason: reason.into(),
+            id_in_trace: None,
+            added,
+            undone: None,
+        });
         Ok(Some(number))
     }
 

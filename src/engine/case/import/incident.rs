@@ -106,13 +106,14 @@ impl Incident {
     fn take_unshown(&mut self) -> Vec<Passage> {
         let Some(prompt) = &self.prompt else { return Vec::new() };
         let prompt = words(prompt.raw()).join(" ");
-        // Any run of words will do, since prompts cut and reformat their passages.
+        // Leaving out a poison would hide it, so doubt counts as shown: prompts cut their passages,
+        // and may spell line breaks and accents as escapes.
         let in_prompt = |passage: &Passage| {
             let words = words(passage.text.raw());
-            words.is_empty()
-                || words
-                    .chunks(6)
-                    .any(|run| run.len() == words.len().min(6) && prompt.contains(&run.join(" ")))
+            let plain = || words.iter().filter(|word| word.is_ascii());
+            let found = plain().filter(|word| prompt.contains(word.as_str())).count();
+            found * 5 >= plain().count() * 4
+                || words.chunks_exact(6).any(|run| prompt.contains(&run.join(" ")))
         };
         let (shown, unshown): (Vec<_>, Vec<_>) = self.passages.iter().cloned().partition(in_prompt);
         if unshown.is_empty() {
