@@ -6,7 +6,7 @@ use std::{
     process::Command,
     sync::mpsc::{Receiver, RecvTimeoutError, channel},
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
@@ -16,8 +16,8 @@ pub const ESC: &str = "\x1b";
 pub const UP: &str = "\x1b[A";
 pub const DOWN: &str = "\x1b[B";
 
-/// Long enough for a first download of the models on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(300);
+/// How long the program may stay silent. A download keeps drawing its progress.
+const PATIENCE: Duration = Duration::from_secs(90);
 
 /// A running program and what its terminal shows.
 pub struct Pty {
@@ -107,9 +107,9 @@ impl Pty {
     }
 
     pub fn wait_until(&mut self, what: &str, condition: impl Fn(&Self) -> bool) -> &mut Self {
-        let deadline = Instant::now() + PATIENCE;
+        
         while !condition(self) {
-            if let Err(cause) = self.read(deadline) {
+            if let Err(cause) = self.read() {
                 panic!("waiting for {what:?}: {cause}\n{}", self.text());
             }
         }
@@ -122,9 +122,9 @@ impl Pty {
 
     /// Waits for the program to end, and gives its exit status.
     pub fn finish(&mut self) -> u32 {
-        let deadline = Instant::now() + PATIENCE;
+        
         loop {
-            match self.read(deadline) {
+            match self.read() {
                 Ok(()) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     return self.child.wait().unwrap().exit_code();
@@ -147,8 +147,8 @@ impl Pty {
             && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
     }
 
-    fn read(&mut self, deadline: Instant) -> Result<(), RecvTimeoutError> {
-        let first = self.output.recv_timeout(deadline.saturating_duration_since(Instant::now()))?;
+    fn read(&mut self) -> Result<(), RecvTimeoutError> {
+        let first = self.output.recv_timeout(PATIENCE)?;
         for chunk in [first].into_iter().chain(self.output.try_iter()) {
             self.terminal.process(&chunk);
             self.written.extend(chunk);

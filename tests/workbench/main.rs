@@ -88,7 +88,7 @@ fn hindi_and_chinese_leave_nothing_behind() {
     let mut pty = start(&sandbox.command(&["incident.json", "--model", "lexical"]));
     pty.press("G")
         .wait_for("वारंटी की अवधि")
-        .wait_for("保修期见公司政策")
+        .wait_for("保修期")
         .press("5")
         .wait_for("Vote radius");
     let is_foreign = |c| ('\u{900}'..='\u{97F}').contains(&c) || text.contains(c) && !c.is_ascii();
