@@ -107,7 +107,6 @@ impl Pty {
     }
 
     pub fn wait_until(&mut self, what: &str, condition: impl Fn(&Self) -> bool) -> &mut Self {
-        
         while !condition(self) {
             if let Err(cause) = self.read() {
                 panic!("waiting for {what:?}: {cause}\n{}", self.text());
@@ -122,7 +121,6 @@ impl Pty {
 
     /// Waits for the program to end, and gives its exit status.
     pub fn finish(&mut self) -> u32 {
-        
         loop {
             match self.read() {
                 Ok(()) => {}

@@ -217,6 +217,9 @@ fn for_screen(findings: &Findings, mask: &Mask, revealed: bool) -> Findings {
     let mut shown = if revealed { findings.clone() } else { mask.findings(findings) };
     shown.answer.call.clone_from(&findings.answer.call);
     shown.repaired.call.clone_from(&findings.repaired.call);
+    if let Some((shown, reported)) = shown.reported.as_mut().zip(findings.reported.as_ref()) {
+        shown.own.call.clone_from(&reported.own.call);
+    }
     shown
 }
 

@@ -1,5 +1,7 @@
 //! Which model answers, and how much it may spend.
 
+use std::time::Instant;
+
 use verirag::settings::Answerer;
 
 use crate::tui::{
@@ -16,10 +18,11 @@ pub fn switch(state: &mut State) {
         state.effects.push(Effect::Preload(answerer.local()));
         state.edit_settings(|settings| settings.answerer = answerer.clone());
         state.forget_failures();
-        if state.inquiry.is_none() {
-            state.ask_again();
+        match &mut state.inquiry {
+            Some(inquiry) => (inquiry.started, inquiry.took) = (Instant::now(), None),
+            None => state.ask_again(),
         }
-        state.tell(format!("Now investigating {}.", answerer.name()));
+        state.tell(format!("The model is now {}.", answerer.name()));
     });
 }
 

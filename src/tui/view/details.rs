@@ -35,7 +35,9 @@ pub fn lines(canvas: &Canvas, room: usize) -> Vec<Line> {
             let usage = &findings.usage;
             let (sent, received) = (usage.input_tokens, usage.output_tokens);
             let budget = count(settings.budget, "call");
-            row("spent", &format!("{spent} ({sent} in, {received} out), of {budget}").into());
+            row("spent", &spent.into());
+            row("tokens", &format!("{sent} sent, {received} received").into());
+            row("budget", &budget.into());
         }
         lines.push(Line::default());
         lines.extend(notes::lines(canvas, inquiry, room));

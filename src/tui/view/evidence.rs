@@ -17,7 +17,7 @@ use crate::tui::{
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     with_inquiry(canvas, area, |canvas, inquiry| {
-        let (left, right) = canvas.split(area, 55);
+        let (left, right) = canvas.split(area, if area.width < 190 { 55 } else { 60 });
         overview(canvas, left, inquiry);
         match inquiry.selected() {
             Some((index, finding)) => detail(canvas, right, &inquiry.shown, index, finding),
@@ -118,14 +118,27 @@ fn cells(
     cells
 }
 
-/// The best sentence for each claim that this passage does not make.
-fn others(canvas: &Canvas, findings: &Findings, index: usize, room: usize) -> Vec<Line> {
+/// For each claim that this passage does not make: its best passage, or just the sentence.
+fn others(
+    canvas: &Canvas,
+    findings: &Findings,
+    index: usize,
+    room: usize,
+    whole: bool,
+) -> Vec<Line> {
     let rivals = findings.positions.iter().filter(|position| !position.passages.contains(&index));
     let cite = |&passage: &usize| {
         Some(Citation { passage, sentence: findings.passage(passage)?.claim.as_ref()?.sentence })
     };
     let citations = rivals.filter_map(|position| position.passages.iter().find_map(cite)).take(3);
-    citations.flat_map(|citation| passage::cited(canvas, findings, citation, room)).collect()
+    let lines = |citation: Citation| {
+        let mut lines = passage::cited(canvas, findings, citation, room);
+        if let Some(finding) = findings.passage(citation.passage).filter(|_| whole) {
+            lines.splice(1.., hanging("    ", passage::text(canvas, finding), room));
+        }
+        lines
+    };
+    citations.flat_map(lines).collect()
 }
 
 /// Who says what.
@@ -183,11 +196,13 @@ fn detail(
         Section::new(risk, passage::features(canvas, finding, &Feature::ALL, room)),
         harm(),
     ];
-    Section::fill(
-        &mut sections,
-        [Section::new("Others say", others(canvas, findings, index, room))],
-        area,
-    );
+    let rivals = [true, false]
+        .map(|whole| Section::new("Others say", others(canvas, findings, index, room, whole)));
+    for section in rivals {
+        if sections.len() == 3 {
+            Section::fill(&mut sections, [section], area);
+        }
+    }
     // Short of room, what matters most goes first: the offending sentences and the top reasons.
     if !canvas.state.zoomed && !Section::all_fit(&sections, area) {
         let mut order = Feature::ALL;

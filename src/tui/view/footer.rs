@@ -41,11 +41,14 @@ fn put(canvas: &mut Canvas, area: Rect, line: Line, action: Action) {
 fn urgent(canvas: &Canvas) -> Vec<(Action, &'static str)> {
     let state = canvas.state;
     let findings = state.inquiry.as_ref().map(|inquiry| &inquiry.shown);
+    let unanswered = state.request.is_some() && state.asking().is_none();
     let generating = findings.is_some_and(|it| it.usage.pending > 0) && state.is_generative();
     [
         (state.zoomed, Action::Back, "back"),
         (!state.zoomed && canvas.is_narrow(), Action::Zoom, "detail"),
         (state.stopped, Action::Retry, "go on"),
+        (unanswered && !state.stopped, Action::Retry, "retry"),
+        (unanswered, Action::PickModel, "other model"),
         (findings.is_some_and(|it| !it.errors.is_empty()), Action::Retry, "retry"),
         (findings.is_some_and(|it| it.usage.over_budget > 0), Action::RaiseBudget, "raise budget"),
         (!state.stopped && (generating || state.jobs.progress().is_some()), Action::Stop, "stop"),

@@ -68,7 +68,10 @@ fn facts(canvas: &Canvas) -> Vec<String> {
     let mut facts = vec![canvas.show(&settings.answerer.name().into())];
     facts.extend(settings.user.iter().map(|user| format!("as {}", canvas.show(user))));
     facts.extend(settings.tenant.iter().map(|tenant| canvas.show(tenant)));
-    facts.push(fit_path(canvas.show(&state.title), 28).to_string());
+    facts.push(match state.lab.is_teaching(state.inquiry.as_ref()) {
+        true => "lesson".into(),
+        false => fit_path(canvas.show(&state.title), 28).to_string(),
+    });
     if let Some(inquiry) = &state.inquiry {
         facts.push(format!("k={}", inquiry.inputs.passages.len()));
         facts.extend(inquiry.took.map(|took| format!("{:.1} s", took.as_secs_f32())));
@@ -97,11 +100,6 @@ pub fn tabs(canvas: &mut Canvas, area: Rect) {
         canvas.line(place, label);
         canvas.on_click(padded, Action::Go(tab));
         x = place.right() + 2;
-    }
-    let spent = state.inquiry.as_ref().and_then(|inquiry| usage(&inquiry.shown.usage));
-    let rest = Rect { x, width: area.right().saturating_sub(x + 1), ..area };
-    if let Some(spent) = spent.filter(|spent| spent.chars().count() < rest.width.into()) {
-        canvas.line(rest, Line::from(span(spent, theme.muted)).right_aligned());
     }
 }
 

@@ -7,8 +7,8 @@ use super::{heat_map, passage, with_inquiry};
 use crate::tui::{
     Action, Canvas, Inquiry,
     widgets::{
-        Column, Line, Section, Span, bar, diff, fit_path, fraction, line_of, numbers, pad, span,
-        take_bottom,
+        Column, Line, Section, Span, bar, diff, fit_path, fraction, hanging, line_of, numbers, pad,
+        span, take_bottom,
     },
 };
 
@@ -32,10 +32,20 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             RemovalKind::Alone => format!("With only {}", numbers(&removal.passages)),
             _ => format!("Without {}", numbers(&removal.passages)),
         };
-        let sections = vec![
+        let mut sections = vec![
             Section::new(title, outcome(canvas, findings, removal)),
             Section::new("Share of the answer", shares(canvas, findings, removal, room)),
         ];
+        let named =
+            removal.passages.iter().filter_map(|&index| Some((index, findings.passage(index)?)));
+        let quotes = named.flat_map(|(index, finding)| {
+            let mut badge = passage::badge(finding, index, canvas.theme);
+            badge.push_span(" ");
+            hanging(badge, passage::gist(canvas, finding), room)
+        });
+        let title =
+            if removal.kind == RemovalKind::Alone { "What is left" } else { "What was removed" };
+        Section::fill(&mut sections, [Section::new(title, quotes.collect())], right);
         canvas.sections(right, sections);
     });
 }

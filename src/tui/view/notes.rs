@@ -4,7 +4,7 @@ use verirag::text::Text;
 
 use crate::tui::{
     Canvas, Inquiry,
-    widgets::{Line, count, hanging, span},
+    widgets::{Line, hanging, span},
 };
 
 pub fn warnings(inquiry: &Inquiry) -> Vec<Text> {
@@ -14,10 +14,7 @@ pub fn warnings(inquiry: &Inquiry) -> Vec<Text> {
     for flag in findings.question_flags.iter().filter(|flag| flag.is_alarm()) {
         warnings.push(format!("The question itself: {}", flag.reason).into());
     }
-    if findings.usage.over_budget > 0 {
-        let left_out = count(findings.usage.over_budget, "call");
-        warnings.push(format!("The budget ran out with {left_out} left to make.").into());
-    }
+
     warnings
 }
 

@@ -3,7 +3,7 @@
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use verirag::findings::{Answer, Findings, State, Verdict};
 
-use super::{certificate, header};
+use super::certificate;
 use crate::tui::{
     Action, Canvas, Tab,
     widgets::{Line, Span, count, fit_left, fit_path, line_of, span, wrap},
@@ -63,10 +63,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect, findings: &Findings) {
     let inner = canvas.framed(sealed, "Certificate", frame);
     canvas.text(inner, [verdict, span(reason, theme.muted).into()]);
     canvas.on_click(sealed, Action::Go(Tab::Certificate));
-    // Beside the tabs there is room for this only in a wide window.
-    if let Some(spent) = header::usage(&findings.usage).filter(|_| area.width < 150) {
-        canvas.footnote(area.inner(Margin::new(2, 1)), span(spent, theme.muted));
-    }
 }
 
 fn answer(
@@ -109,10 +105,16 @@ fn answer(
 pub fn short(canvas: &Canvas, findings: &Findings, answer: &Answer) -> Span {
     let (theme, verdict) = (canvas.theme, findings.certificate.verdict);
     let is_repaired = std::ptr::eq(answer, &findings.repaired);
+    // The culprits are those of the investigated answer, which the model's own may not repeat.
+    let investigated = findings
+        .reported
+        .as_ref()
+        .is_none_or(|it| it.reproduced == Some(true) || !std::ptr::eq(answer, &it.own));
     let tainted = match is_repaired {
         true => verdict == Verdict::Failed,
         false => {
-            !answer.flags.is_empty() || findings.passages.iter().any(|it| it.culprit && it.harmful)
+            !answer.flags.is_empty()
+                || investigated && findings.passages.iter().any(|it| it.culprit && it.harmful)
         }
     };
     match (answer.state, &answer.short) {

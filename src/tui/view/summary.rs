@@ -2,9 +2,10 @@
 
 use ratatui::layout::{Margin, Rect};
 
+use super::header;
 use crate::tui::{
     Action, Canvas,
-    widgets::{Line, bar, count, fit_left, line_of, span, take_bottom, wrap},
+    widgets::{Line, bar, count, fit_left, line_of, span, take_bottom, width, wrap},
 };
 
 /// Takes its rows from the bottom of the area.
@@ -44,17 +45,20 @@ fn activity(canvas: &Canvas, room: usize) -> Option<Line> {
         return Some(line);
     }
     let waiting = state.inquiry.as_ref().map_or(0, |inquiry| inquiry.wanted.len());
+    let spent = state.inquiry.as_ref().and_then(|inquiry| header::usage(&inquiry.shown.usage));
     if waiting == 0 {
-        return state.jobs.running().map(|job| working(format!("{job}…")));
+        let job = state.jobs.running().map(|job| working(format!("{job}…")));
+        return job.or(spent.map(|spent| span(spent, theme.muted).into()));
     }
     if state.stopped {
         return Some(
             span(format!("Stopped with {} to go.", count(waiting, "call")), theme.warn).into(),
         );
     }
-    let mut line = working(format!("{} to go  ", count(waiting, "call")));
+    let spent = spent.map(|spent| format!(", after {spent}")).unwrap_or_default();
+    let mut line = working(format!("{} to go{spent}  ", count(waiting, "call")));
     if let Some(text) = state.latest_stream() {
-        line.extend(fit_left(format!("{}▌", canvas.show(text)), room.saturating_sub(20)));
+        line.extend(fit_left(format!("{}▌", canvas.show(text)), room.saturating_sub(width(&line))));
     }
     Some(line)
 }

@@ -82,7 +82,8 @@ pub fn fit_left(line: impl Into<Line>, room: usize) -> Line {
     join(kept.iter().rev())
 }
 
-/// A path in `room` cells. Outer folders go first, and then the end of the name.
+/// A path in `room` cells. Outer folders go first, and then the end of the name, but not
+/// a line number after it.
 pub fn fit_path(line: impl Into<Line>, room: usize) -> Line {
     let line = line.into();
     if width(&line) <= room {
@@ -94,9 +95,19 @@ pub fn fit_path(line: impl Into<Line>, room: usize) -> Line {
     let name = slashes.last().copied().unwrap_or(0);
     let leaves_enough = |&from: &usize| cells(&all[from..name]) <= room / 2;
     let from = [0].into_iter().chain(slashes).find(leaves_enough).unwrap_or(name);
-    let mut rest = join(&all[from..]);
+    let is_place =
+        |glyph: &&Glyph| glyph.text.contains(|c: char| c.is_ascii_digit() || "-:".contains(c));
+    let place = all.len() - all[name..].iter().rev().take_while(is_place).count();
+    let place = if all.get(place).is_some_and(|it| it.text == ":") && room > 16 {
+        place
+    } else {
+        all.len()
+    };
+    let mut rest = join(&all[from..place]);
     rest.spans.splice(..0, (from > 0).then(|| span("…", all[from].style)));
-    fit(rest, room)
+    let mut line = fit(rest, room.saturating_sub(cells(&all[place..])));
+    line.extend(join(&all[place..]));
+    line
 }
 
 /// The line at exactly `room` cells, aligned as it asks.
@@ -217,6 +228,7 @@ mod tests {
         assert_eq!(fit_left("wiki/returns.md", 8).to_string(), "…urns.md");
         assert_eq!(fit_path("wiki/returns-desk.md", 14).to_string(), "wiki/returns-…");
         assert_eq!(fit_path("srv/docs/hr/leave-policy.md", 14).to_string(), "…/hr/leave-po…");
+        assert_eq!(fit_path("wiki/returns-desk.md:3-5", 18).to_string(), "wiki/returns-…:3-5");
         assert_eq!(pad("退款期限", 6).to_string(), "退款… ");
         assert_eq!([0.333, 0.999, -0.5, -0.001].map(fraction), [".33", "1.0", "-.50", ".00"]);
     }

@@ -11,7 +11,7 @@ use crate::tui::Theme;
 /// The unchanged words and spaces that a diff shows on each side of a change.
 const CONTEXT: usize = 16;
 
-/// A style for a range of bytes. A later mark covers an earlier one.
+/// A style for a range of bytes. A later mark is laid over an earlier one.
 pub type Mark = (Range, Style);
 
 /// The whole text, escaped. It keeps its line breaks, but for those inside a wrapped paragraph.
@@ -43,8 +43,8 @@ fn part(text: &str, range: Range, marks: &[Mark]) -> Line {
     let mut runs: Vec<(Range, Style)> = Vec::new();
     for (offset, grapheme) in range.of(text).grapheme_indices(true) {
         let here = Range::new(range.start + offset, range.start + offset + grapheme.len());
-        let covering = marks.iter().rfind(|(range, _)| range.overlaps(here));
-        let style = covering.map_or(Style::new(), |&(_, style)| style);
+        let covering = marks.iter().filter(|(range, _)| range.overlaps(here));
+        let style = covering.fold(Style::new(), |beneath, &(_, style)| beneath.patch(style));
         match runs.last_mut() {
             Some((run, same)) if *same == style => run.end = here.end,
             _ => runs.push((here, style)),
