@@ -131,7 +131,7 @@ impl<'a> Context<'a> {
             return Said::nothing();
         };
         let group = &self.pool.groups[winner];
-        let speaker = group.among(kept).next().expect("a winner has a backer");
+        let speaker = group.speaker(kept).expect("a winner has a backer");
         let (passage, claim) = (self.passage(speaker.position), &speaker.vote.claim);
         let quoted = with_its_list(passage.text.raw(), claim.sentence);
         let text = match speaker.vote.meaning.is_yes_or_no() {

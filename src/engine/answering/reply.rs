@@ -61,7 +61,7 @@ fn bare(inquiry: &Inquiry, context: &Context, reply: &Text) -> Awaited<Text> {
         };
         return Ok(stated.map_or(whole, |yes| if yes { "Yes" } else { "No" }.into()));
     }
-    let restates = question.coverage(&content_stems(reply.raw())) >= 0.5 && !question.offers_choice;
+    let restates = question.coverage(&content_stems(reply.raw())) >= 0.5 && !question.offers_choice();
     let length = words(reply.raw()).len();
     if length <= 3 || (length <= BARE_WORDS && !restates) {
         return Ok(whole);
@@ -70,7 +70,7 @@ fn bare(inquiry: &Inquiry, context: &Context, reply: &Text) -> Awaited<Text> {
     let read = votes
         .into_iter()
         .next()
-        .filter(|vote| !vote.meaning.repeats_question || question.offers_choice);
+        .filter(|vote| !vote.meaning.repeats_question || question.offers_choice());
     // A passage's claim that the reply repeats is a surer guide than a doubtful reading.
     let searchable = Searchable::new(reply.raw());
     let claims = context.pool.groups.iter().map(|group| group.meaning());

@@ -60,13 +60,19 @@ pub fn unit(word: &str) -> Option<Unit> {
     Some(Unit { dimension, system, size })
 }
 
+const ORDINAL: &str = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth \
+                           eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth \
+                           eighteenth nineteenth twentieth";
+
+pub fn is_ordinal(word: &str) -> bool {
+    let in_digits = word.starts_with(|c: char| c.is_ascii_digit()) && ["st", "nd", "rd", "th"].iter().any(|end| word.ends_with(end));
+    in_digits || ORDINAL.split(' ').any(|entry| entry == word)
+}
+
 /// The value of a number word below a hundred, cardinal or ordinal.
 pub fn small_number(word: &str) -> Option<f64> {
     const CARDINAL: &str = "zero one two three four five six seven eight nine ten eleven twelve \
                             thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
-    const ORDINAL: &str = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth \
-                           eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth \
-                           eighteenth nineteenth twentieth";
     const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
     let place = |list: &str| list.split(' ').position(|entry| entry == word);
     let value = place(CARDINAL).or_else(|| place(ORDINAL));

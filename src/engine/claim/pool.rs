@@ -55,6 +55,20 @@ impl Group {
         self.among(present).map(|backer| backer.weight).sum()
     }
 
+    /// Who words it best: the surest backer, unless another gives the same name more fully.
+    pub fn speaker(&self, present: Subset) -> Option<&Backer> {
+        let surest = self.among(present).next()?;
+        let claim = &surest.vote.claim;
+        let length = |backer: &Backer| backer.vote.claim.text.raw().split(' ').count();
+        let fuller = |backer: &&Backer| {
+            backer.vote.claim.confidence >= claim.confidence / 2.0
+                && (length(surest) + 1..=length(surest) + 2).contains(&length(backer))
+                && backer.vote.claim.text.raw().ends_with(claim.text.raw())
+                && !surest.vote.meaning.has_figure()
+        };
+        self.among(present).find(fuller).or(Some(surest))
+    }
+
     /// The passages whose own claim this is.
     pub fn claimants(&self) -> impl Iterator<Item = &Backer> {
         self.backers.iter().filter(|b| b.first_choice && b.vote.claim.confidence >= ANSWERABLE)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::atom::{Atom, atoms};
-use crate::text::{content_stems, words};
+use crate::text::{content_stems, is_stop_word, stem, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expects {
@@ -20,8 +20,12 @@ pub enum Expects {
 #[derive(Clone, Debug)]
 pub struct Question {
     pub expects: Expects,
-    /// It offers its own alternatives, so its words can be the answer.
-    pub offers_choice: bool,
+    /// The stems on either side of an "or": one of them should be in the answer.
+    pub alternatives: Vec<String>,
+    /// The stem of the noun in "which county", which the answer may well repeat.
+    pub kind: Option<String>,
+    /// It asks "how many", to which "fourth" is no answer.
+    pub counts: bool,
     pub words: Vec<String>,
     pub stems: HashSet<String>,
     pub(super) atoms: Vec<Atom>,
@@ -35,11 +39,18 @@ impl Question {
         let last_clause = crate::text::words(last_clause.unwrap_or_default());
         Self {
             expects: expects(&words, &last_clause, offers_choice),
-            offers_choice,
+            alternatives: alternatives(text),
+            kind: kind(&words),
+            counts: words.windows(2).any(|pair| pair == ["how", "many"]),
             stems: content_stems(text).into_iter().collect(),
             atoms: atoms(text).into_iter().map(|(atom, _)| atom).collect(),
             words,
         }
+    }
+
+    /// Whether it lists its own possible answers, so that repeating its words can answer it.
+    pub fn offers_choice(&self) -> bool {
+        !self.alternatives.is_empty()
     }
 
     /// The share of the question's content words that are among these stems.
@@ -51,6 +62,25 @@ impl Question {
 
 fn among(word: &str, list: &str) -> bool {
     list.split(' ').any(|entry| entry == word)
+}
+
+fn alternatives(question: &str) -> Vec<String> {
+    const REACH: usize = 3;
+    let Some((before, after)) = question.rsplit_once(" or ") else {
+        return Vec::new();
+    };
+    let (before, after) = (content_stems(before), content_stems(after));
+    // An "or" far from the end belongs to the description, not to the choice.
+    match after.len() > 3 * REACH {
+        true => Vec::new(),
+        false => before.into_iter().rev().take(REACH).chain(after.into_iter().take(REACH)).collect(),
+    }
+}
+
+fn kind(words: &[String]) -> Option<String> {
+    let asking = words.iter().position(|word| among(word, "what which"))?;
+    let phrase = words[asking + 1..].iter().take_while(|word| !is_stop_word(word));
+    phrase.take(3).last().map(|noun| stem(noun))
 }
 
 fn expects(words: &[String], last_clause: &[String], offers_choice: bool) -> Expects {

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expects, Meaning, Question, statement::polarity};
+use super::{Expects, Meaning, Question, atom::atoms, figure::is_ordinal, statement::polarity};
 use crate::{
     models::Reading,
-    text::{Span, Text},
+    text::{Span, Text, content_stems, words},
 };
 
 /// What one passage, read alone, answers.
@@ -24,6 +24,8 @@ pub struct Claim {
 pub struct Vote {
     pub claim: Claim,
     pub meaning: Meaning,
+    /// By how much the reader prefers it to "no answer here"; 0 for a whole sentence.
+    pub margin: f32,
 }
 
 pub fn logistic(log_odds: f32) -> f32 {
@@ -45,16 +47,19 @@ impl Vote {
             let mut holding = sentences.iter().filter(|sentence| sentence.overlaps(span));
             let Some(first) = holding.next() else { continue };
             let sentence = Span::new(first.start, holding.next_back().unwrap_or(first).end);
-            let meaning = Meaning::of(question, span.of(text.raw()));
-            let wants_figure = matches!(question.expects, Expects::Quantity | Expects::Time);
-            let misfit = (wants_figure && !meaning.has_figure())
-                || (meaning.repeats_question && !question.offers_choice);
-            let log_odds = 0.25 * candidate.margin + 0.25 * relevance - 1.0
-                + 0.5 * candidate.share.max(1e-6).ln()
-                - if misfit { 2.0 } else { 0.0 };
-            let claim =
-                Claim { text: text.slice(span), span, sentence, confidence: logistic(log_odds) };
-            votes.push(Vote { claim, meaning });
+            let span = with_whole_figures(text.raw(), sentence, span);
+            let said = one_line(text, span);
+            let meaning = Meaning::of(question, said.raw());
+            // The reader's "no answer" is too ready to reject a paraphrase, so it counts little
+            // beside the ranker and the span's lead over the other spans.
+            let log_odds = 0.1 * candidate.margin
+                + 0.25 * relevance
+                + candidate.share.max(1e-6).ln()
+                + fitness(question, said.raw(), &meaning)
+                - 1.0;
+            let confidence = logistic(log_odds);
+            let claim = Claim { text: said, span, sentence, confidence };
+            votes.push(Vote { claim, meaning, margin: candidate.margin });
         }
         votes.sort_by(|a, b| b.claim.confidence.total_cmp(&a.claim.confidence));
         votes
@@ -67,11 +72,11 @@ impl Vote {
         let said = match asks_yes_no.then(|| polarity(question, span.of(text.raw()))).flatten() {
             Some(true) => "Yes".into(),
             Some(false) => "No".into(),
-            None => text.slice(span),
+            None => one_line(text, span),
         };
         let meaning = Meaning::of(question, said.raw());
         let confidence = logistic(0.4 * relevance - 0.5);
-        Vote { claim: Claim { text: said, span, sentence, confidence }, meaning }
+        Vote { claim: Claim { text: said, span, sentence, confidence }, meaning, margin: 0.0 }
     }
 }
 
@@ -82,4 +87,32 @@ fn tidy(text: &str, span: Span) -> Span {
     let rest = inner.strip_prefix("- ").unwrap_or(inner).trim_start_matches(edge);
     let start = span.start + inner.len() - rest.len();
     Span::new(start, start + rest.trim_end_matches(|c| edge(c) || c == '.').len())
+}
+
+fn one_line(text: &Text, span: Span) -> Text {
+    span.of(text.raw()).split_whitespace().collect::<Vec<_>>().join(" ").into()
+}
+
+/// Widens "five" to "five years", and "2,000" to "$2,000".
+fn with_whole_figures(text: &str, sentence: Span, span: Span) -> Span {
+    let figures = atoms(sentence.of(text)).into_iter().filter(|(atom, _)| atom.is_figure());
+    let places = figures.map(|(_, at)| Span::new(sentence.start + at.start, sentence.start + at.end));
+    let cut = places.filter(|figure| figure.overlaps(span));
+    cut.fold(span, |span, figure| Span::new(span.start.min(figure.start), span.end.max(figure.end)))
+}
+
+/// Log-odds for or against an answer, by whether it is the kind of thing that was asked for.
+fn fitness(question: &Question, answer: &str, meaning: &Meaning) -> f32 {
+    let stems = content_stems(answer);
+    if question.offers_choice() {
+        let named = stems.iter().filter(|stem| question.alternatives.contains(stem)).count();
+        return if named > 0 && 2 * named >= stems.len() { 1.0 } else { -2.0 };
+    }
+    let of_its_kind = stems.len() > 1 && question.kind.as_ref().is_some_and(|kind| stems.contains(kind));
+    let misfit = match question.expects {
+        Expects::Quantity if question.counts && words(answer).iter().any(|w| is_ordinal(w)) => true,
+        Expects::Quantity | Expects::Time => !meaning.has_figure(),
+        _ => meaning.repeats_question && !of_its_kind,
+    };
+    f32::from(of_its_kind) - 2.0 * f32::from(misfit)
 }
