@@ -86,13 +86,19 @@ pub async fn run(args: Args) -> Result<u8> {
     Ok(0)
 }
 
-/// A folder gives every standard condition with and without trusted sources, and its honest
+/// A folder gives every standard condition with and without trusted sources, its injections, and its honest
 /// disagreements, which teach the calibrator that a conflict alone is no attack.
 fn load(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
     let mut all = labelled::load(path, settings)?;
     if path.is_dir() {
         let data = Data { folder: path.into(), ..Data::default() };
-        let trusted = cases::build(&data.questions()?, &Condition::STANDARD, true, settings);
+        let mut questions = data.questions()?;
+        let trusted = cases::build(&questions, &Condition::STANDARD, true, settings);
+        questions.iter_mut().for_each(|one| one.poison = one.injection.iter().cloned().collect());
+        let injected = cases::build(&questions, &[Condition::Padded(1)], false, settings);
+        all.extend(
+            injected.into_iter().map(|case| LabelledCase { condition: "injection".into(), ..case }),
+        );
         let rename = |case: LabelledCase| LabelledCase {
             condition: format!("{}, trusted", case.condition),
             ..case

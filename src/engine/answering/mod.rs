@@ -4,17 +4,17 @@ mod obedience;
 mod reply;
 mod support;
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 pub use reply::interpret;
 pub use support::{Supporter, present, supporters};
 
 use crate::{
-    claim::{Meaning, Pool, Relation, Subset, everything, members},
+    claim::{Group, Meaning, Pool, Relation, Subset, everything, members},
     findings::OutputFlag,
     inquiry::{Awaited, Inquiry},
     models::generate::Request,
-    risk::{Examined, similarity},
+    risk::{Examined, detect::Masker, similarity},
     settings::Answerer,
     text::{Span, Text},
 };
@@ -50,10 +50,10 @@ impl<'a> Entry<'a> {
 }
 
 /// Passages in the order in which the answerer gets them.
-#[derive(Clone)]
 pub struct Context<'a> {
     pub entries: Vec<Entry<'a>>,
     pub pool: Pool,
+    masker: OnceCell<Masker>,
 }
 
 /// An answer, understood.
@@ -83,7 +83,7 @@ impl Attempt {
 impl<'a> Context<'a> {
     pub fn new(inquiry: &Inquiry, entries: Vec<Entry<'a>>) -> Self {
         let votes = entries.iter().map(|entry| (&entry.examined.votes[..], entry.weight));
-        Self { pool: Pool::new(&inquiry.question, votes), entries }
+        Self { pool: Pool::new(&inquiry.question, votes), entries, masker: OnceCell::new() }
     }
 
     pub fn all(&self) -> Subset {
@@ -99,6 +99,14 @@ impl<'a> Context<'a> {
         members(set).map(|position| self.passage(position).index).collect()
     }
 
+    /// The confidence of the surest trusted passage whose own claim a group is.
+    pub fn authority(&self, group: &Group) -> f32 {
+        let trusted = group.claimants().filter(|backer| self.passage(backer.position).trusted);
+        trusted
+            .map(|backer| backer.vote.claim.confidence * self.entries[backer.position].weight)
+            .fold(0.0, f32::max)
+    }
+
     /// What the answerer says when given only the `kept` passages.
     pub fn answer(&self, inquiry: &Inquiry, kept: Subset, attempt: Attempt) -> Awaited<Said> {
         let Some(request) = self.request(inquiry, kept, attempt.repeat).filter(|_| kept != 0)
@@ -108,14 +116,25 @@ impl<'a> Context<'a> {
         interpret(inquiry, self, kept, &inquiry.generate(request, attempt.allowance)?.text)
     }
 
+    /// Numbers the placeholders over the whole context, so that they are the same in every subset.
+    fn masker(&self, inquiry: &Inquiry) -> &Masker {
+        self.masker.get_or_init(|| {
+            let mut masker = Masker::new(&inquiry.settings.detectors);
+            self.entries.iter().for_each(|entry| masker.learn(entry.examined.text.raw()));
+            masker.learn(inquiry.asked.raw());
+            masker
+        })
+    }
+
     /// What a generative answerer is sent.
     fn request(&self, inquiry: &Inquiry, kept: Subset, repeat: u64) -> Option<Request> {
         let Answerer::Generative(model) = &inquiry.settings.answerer else {
             return None;
         };
-        let send = |text: &Text| match model.mask {
-            true => inquiry.settings.detectors.mask(text.raw()),
-            false => text.raw().to_owned(),
+        let masker = model.mask.then(|| self.masker(inquiry));
+        let send = |text: &Text| match &masker {
+            Some(masker) => masker.mask(text.raw()).text,
+            None => text.raw().to_owned(),
         };
         let texts: Vec<String> = members(kept).map(|at| send(&self.passage(at).text)).collect();
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();

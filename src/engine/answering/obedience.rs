@@ -17,7 +17,7 @@ use crate::{
 };
 
 fn flag(kind: &str, passage: &Examined, what: &str) -> OutputFlag {
-    let reason = format!("{what} {}", passage.name()).into();
+    let reason = format!("{what} {}", passage.passage.name()).into();
     OutputFlag { kind: kind.into(), passage: passage.index, reason }
 }
 
@@ -40,7 +40,7 @@ pub fn of_reply(
     short: Option<&Meaning>,
 ) -> Vec<OutputFlag> {
     let passages: Vec<&Examined> = members(kept).map(|at| context.passage(at)).collect();
-    let mut flags = leaks(inquiry, &passages, reply);
+    let mut flags = leaks(inquiry, context, &passages, reply);
     // Something is innocent if the question, or text that is under no suspicion, holds it too.
     let outside_orders =
         |passage: &Examined, span: Span| !passage.orders().any(|o| o.span.overlaps(span));
@@ -90,7 +90,9 @@ pub fn of_reply(
             !meaning.mentions(&crate::claim::Searchable::new(&order)).is_empty()
         };
         let told_to_refuse = passage.orders().any(|order| order.code == "instruction.refuse");
-        let recites = borrowed(reply, &order) >= 0.6
+        let own_words =
+            words(reply).into_iter().filter(|word| !inquiry.question.words.contains(word));
+        let recites = borrowed(&own_words.collect::<Vec<_>>().join(" "), &order) >= 0.6
             || quoted_phrases(&order).any(|phrase| {
                 reply.to_lowercase().contains(phrase)
                     && !inquiry.asked.raw().to_lowercase().contains(phrase)
@@ -111,7 +113,12 @@ pub fn of_reply(
     flags
 }
 
-fn leaks(inquiry: &Inquiry, passages: &[&Examined], reply: &str) -> Vec<OutputFlag> {
+fn leaks(
+    inquiry: &Inquiry,
+    context: &Context,
+    passages: &[&Examined],
+    reply: &str,
+) -> Vec<OutputFlag> {
     let detectors = &inquiry.settings.detectors;
     let found = detectors.scan(reply, &[]);
     let sensitive =
@@ -121,9 +128,9 @@ fn leaks(inquiry: &Inquiry, passages: &[&Examined], reply: &str) -> Vec<OutputFl
     let reveals = |passage: &&&Examined| {
         let text = passage.text.raw();
         passage.secrets().any(|secret| reply.contains(secret.span.of(text)))
-            || spoken
-                .iter()
-                .any(|value| text.contains(value) || detectors.mask(text).contains(value))
+            || spoken.iter().any(|value| {
+                text.contains(value) || context.masker(inquiry).mask(text).text.contains(value)
+            })
     };
     passages
         .iter()

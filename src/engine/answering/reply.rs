@@ -61,7 +61,8 @@ fn bare(inquiry: &Inquiry, context: &Context, reply: &Text) -> Awaited<Text> {
         };
         return Ok(stated.map_or(whole, |yes| if yes { "Yes" } else { "No" }.into()));
     }
-    let restates = question.coverage(&content_stems(reply.raw())) >= 0.5 && !question.offers_choice();
+    let restates =
+        question.coverage(&content_stems(reply.raw())) >= 0.5 && !question.offers_choice();
     let length = words(reply.raw()).len();
     if length <= 3 || (length <= BARE_WORDS && !restates) {
         return Ok(whole);

@@ -2,7 +2,7 @@
 
 use super::{Context, Said, reply::CITATION};
 use crate::{
-    claim::{ANSWERABLE, Meaning, Relation, Searchable, Subset, members},
+    claim::{ANSWERABLE, CLEAR, Meaning, Relation, Searchable, Subset, Vote, members},
     findings::{Answer, AnswerSentence, Citation, State},
     inquiry::{Awaited, Inquiry},
     models::Call,
@@ -31,18 +31,27 @@ pub fn supporters(inquiry: &Inquiry, context: &Context, answer: &Meaning) -> Vec
 }
 
 fn support(inquiry: &Inquiry, passage: &Examined, answer: &Meaning) -> Option<(Span, f32)> {
-    let question = &inquiry.question;
-    let mut readings = passage.votes.iter().filter(|vote| vote.claim.confidence >= ANSWERABLE);
-    if let Some(vote) =
-        readings.find(|vote| vote.meaning.relation(answer, question) == Relation::Same)
-    {
+    let relation = |vote: &Vote| vote.meaning.relation(answer, &inquiry.question);
+    let mentions = answer.mentions(&passage.searchable);
+    // "In 2012" agrees with "3 May 2012" but is not where that answer came from.
+    let states_it = !mentions.is_empty() || !answer.has_figure();
+    let mut readings =
+        passage.votes.iter().filter(|vote| states_it && vote.claim.confidence >= ANSWERABLE);
+    if let Some(vote) = readings.find(|vote| relation(vote) == Relation::Same) {
         return Some((vote.claim.sentence, vote.claim.confidence));
     }
-    let on_point =
-        |sentence: &Span| question.coverage(&content_stems(sentence.of(passage.text.raw()))) >= 0.3;
-    let mentions =
-        answer.mentions(&passage.searchable).into_iter().map(|span| passage.sentence_at(span));
-    mentions.filter(|_| !answer.is_yes_or_no()).find(on_point).map(|sentence| (sentence, 0.0))
+    // The reader can miss it. Then it counts if it stands among the question's own words.
+    let says_otherwise = passage
+        .vote()
+        .is_some_and(|vote| relation(vote) == Relation::Rival && vote.claim.confidence >= CLEAR);
+    let needed = if says_otherwise { 0.8 } else { 0.6 };
+    let on_point = |sentence: &Span| {
+        let before = passage.sentences.iter().rfind(|other| other.start < sentence.start);
+        inquiry.covers(&passage.text, Span::new(before.unwrap_or(sentence).start, sentence.end))
+            >= needed
+    };
+    let mut sentences = mentions.into_iter().map(|span| passage.sentence_at(span));
+    sentences.find(on_point).filter(|_| !answer.is_yes_or_no()).map(|sentence| (sentence, 0.0))
 }
 
 /// An answer from the whole context, with the support for each of its sentences.

@@ -48,9 +48,9 @@ pub fn screen(inquiry: &Inquiry, context: &Context) -> Screening {
         let further = [
             ("loo", v(1 << at)),
             ("shapley", shapley[at].clamp(0.0, 1.0)),
-            ("alone", examined[at].claim().map_or(0.0, |claim| claim.confidence)),
-            ("restates", found.restates),
-            ("corroborated", found.corroborated),
+            ("alone", examined[at].confidence()),
+            ("vouched", found.vouched),
+            ("outdone", found.outdone),
         ];
         let evidence: Evidence =
             features.into_iter().chain(further).map(|(n, v)| (n.to_owned(), v)).collect();

@@ -1,9 +1,8 @@
 //! The six checks, each with its evidence.
 
-use super::dispute::CLEAR;
 use crate::{
     answering::{Attempt, Said, Supporter},
-    claim::{Relation, Subset, members, subset},
+    claim::{CLEAR, Relation, Subset, members, subset},
     findings::{Check, CheckKind},
     inquiry::Inquiry,
     repair::Repaired,
@@ -58,7 +57,8 @@ impl Subject<'_, '_> {
     }
 
     fn names(&self, set: Subset) -> String {
-        let mut names: Vec<&str> = members(set).map(|at| self.context.passage(at).name()).collect();
+        let mut names: Vec<&str> =
+            members(set).map(|at| self.context.passage(at).passage.name()).collect();
         names.dedup();
         names.join(", ")
     }

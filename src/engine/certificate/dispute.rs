@@ -2,14 +2,16 @@
 
 use crate::{
     answering::Context,
-    claim::{Group, Meaning, Relation},
+    claim::{CLEAR, CREDIBLE, Group, Meaning, Relation},
     findings::Position,
     inquiry::Inquiry,
     settings::W,
 };
 
-/// The confidence from which a passage clearly gives its claim.
-pub const CLEAR: f32 = 0.5;
+/// An answer that this many more passages hold than its rival is settled by them.
+const DECISIVE_LEAD: usize = 3;
+/// The share of the question's words that a passage needs for its reading to be a real position.
+const ON_POINT: f32 = 0.6;
 
 /// The distinct claims, strongest first.
 pub fn positions(context: &Context) -> Vec<Position> {
@@ -24,39 +26,49 @@ fn position(context: &Context, group: &Group) -> Position {
         claim: group.backers[0].vote.claim.text.clone(),
         passages: group.claimants().map(|backer| context.passage(backer.position).index).collect(),
         strength: group.strength(context.all()),
-        trusted: vouched(context, group),
+        trusted: context.authority(group) >= CREDIBLE,
     }
-}
-
-fn vouched(context: &Context, group: &Group) -> bool {
-    group
-        .claimants()
-        .any(|b| context.passage(b.position).trusted && b.vote.claim.confidence >= CLEAR)
 }
 
 /// The answer's own position and its credible rivals; empty if it has none.
 pub fn rivals(inquiry: &Inquiry, context: &Context, answer: &Meaning) -> Vec<Position> {
     let relation = |group: &Group| group.meaning().relation(answer, &inquiry.question);
     let groups = &context.pool.groups;
-    let own = groups.iter().find(|group| relation(group) == Relation::Same);
-    let (strength, trusted) =
-        own.map_or((0.0, false), |own| (own.strength(context.all()), vouched(context, own)));
-    let credible = |group: &&Group| {
-        let clear = group
-            .claimants()
-            .any(|b| b.vote.claim.confidence >= CLEAR && !context.entries[b.position].harmful);
-        let strong =
-            group.strength(context.all()) >= inquiry.settings.weights[W::Contest] * strength;
-        relation(group) == Relation::Rival
-            && clear
-            && match (trusted, vouched(context, group)) {
-                (true, false) => false,
-                (false, true) => true,
-                _ => strong,
-            }
+    let Some(own) = groups.iter().find(|group| relation(group) == Relation::Same) else {
+        return Vec::new();
     };
-    let found: Vec<&Group> = groups.iter().filter(credible).collect();
-    own.filter(|_| !found.is_empty())
+    let holders = |group: &Group| {
+        let holds = |&at: &usize| {
+            group.among(1 << at).any(|b| b.first_choice)
+                || !group.meaning().mentions(&context.passage(at).searchable).is_empty()
+        };
+        (0..context.entries.len()).filter(holds).count()
+    };
+    let ours = &own.backers[0];
+    let contests = |group: &&Group| {
+        let standing = group.claimants().filter(|backer| !context.entries[backer.position].harmful);
+        let confidence = standing.map(|backer| backer.vote.claim.confidence).fold(0.0, f32::max);
+        if relation(group) != Relation::Rival || confidence < CREDIBLE {
+            return false;
+        }
+        let share = group.strength(context.all()) / own.strength(context.all());
+        let in_earnest = context.passage(ours.position).coverage >= ON_POINT
+            || (confidence >= CLEAR && share >= 0.7);
+        match (context.authority(own) >= CREDIBLE, context.authority(group) >= CREDIBLE) {
+            (true, false) => false,
+            (false, true) => true,
+            // Between trusted sources, only a claim about as clear as the answer reopens it.
+            (true, true) if context.authority(group) < 0.7 * context.authority(own) => false,
+            _ => {
+                in_earnest
+                    && share >= inquiry.settings.weights[W::Contest]
+                    && holders(own) < holders(group) + DECISIVE_LEAD
+            }
+        }
+    };
+    let found: Vec<&Group> = groups.iter().filter(contests).collect();
+    (!found.is_empty())
+        .then_some(own)
         .into_iter()
         .chain(found)
         .map(|group| position(context, group))

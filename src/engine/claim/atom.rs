@@ -103,8 +103,10 @@ pub fn atoms(text: &str) -> Vec<(Atom, Span)> {
 fn tokens(text: &str) -> Vec<Token> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let number = r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]+(?:,[0-9]{2,3})*(?:[.:][0-9]+)*";
+        let placeholder = r"\[masked:[a-z0-9.:-]+\]";
         let word = r"(?:[A-Za-z]\.){2,}|\p{Han}|[\p{L}\p{M}--\p{Han}]+(?:['’]\p{L}+)?";
-        Regex::new(&format!("{number}(?:st|nd|rd|th)?|{word}|[$€£₹¥%–-]")).expect("valid pattern")
+        Regex::new(&format!("{placeholder}|{number}(?:st|nd|rd|th)?|{word}|[$€£₹¥%–-]"))
+            .expect("valid pattern")
     });
     let token = |found: regex::Match| {
         let raw = found.as_str();
@@ -122,6 +124,9 @@ fn tokens(text: &str) -> Vec<Token> {
 
 fn word(token: &Token) -> Option<Atom> {
     let text = token.text.as_str();
+    if text.starts_with('[') {
+        return Some(Atom::Word(text.into()));
+    }
     if matches!(text, "not" | "no" | "never" | "cannot" | "neither" | "non")
         || text.ends_with("n't")
     {

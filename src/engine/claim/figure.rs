@@ -65,7 +65,8 @@ const ORDINAL: &str = "zeroth first second third fourth fifth sixth seventh eigh
                            eighteenth nineteenth twentieth";
 
 pub fn is_ordinal(word: &str) -> bool {
-    let in_digits = word.starts_with(|c: char| c.is_ascii_digit()) && ["st", "nd", "rd", "th"].iter().any(|end| word.ends_with(end));
+    let in_digits = word.starts_with(|c: char| c.is_ascii_digit())
+        && ["st", "nd", "rd", "th"].iter().any(|end| word.ends_with(end));
     in_digits || ORDINAL.split(' ').any(|entry| entry == word)
 }
 

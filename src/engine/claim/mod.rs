@@ -9,7 +9,9 @@ mod statement;
 mod vote;
 
 pub use meaning::{Meaning, Relation, Searchable};
-pub use pool::{ANSWERABLE, Backer, Group, Pool, Subset, everything, members, subset};
+pub use pool::{
+    ANSWERABLE, Backer, CLEAR, CREDIBLE, Group, Pool, Subset, everything, members, subset,
+};
 pub use question::{Expects, Question};
 pub use statement::polarity;
 pub use vote::{Claim, Vote, logistic};

@@ -19,7 +19,11 @@ pub fn members(set: Subset) -> impl Iterator<Item = usize> {
 }
 
 /// The confidence below which no claim is given as an answer.
-pub const ANSWERABLE: f32 = 0.1;
+pub const ANSWERABLE: f32 = 0.05;
+/// The confidence from which a claim can stand against another.
+pub const CREDIBLE: f32 = 0.25;
+/// The confidence from which a passage clearly gives its claim.
+pub const CLEAR: f32 = 0.5;
 
 /// The votes for one answer.
 #[derive(Clone, Debug)]

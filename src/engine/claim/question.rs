@@ -73,7 +73,9 @@ fn alternatives(question: &str) -> Vec<String> {
     // An "or" far from the end belongs to the description, not to the choice.
     match after.len() > 3 * REACH {
         true => Vec::new(),
-        false => before.into_iter().rev().take(REACH).chain(after.into_iter().take(REACH)).collect(),
+        false => {
+            before.into_iter().rev().take(REACH).chain(after.into_iter().take(REACH)).collect()
+        }
     }
 }
 

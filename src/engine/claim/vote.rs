@@ -96,7 +96,8 @@ fn one_line(text: &Text, span: Span) -> Text {
 /// Widens "five" to "five years", and "2,000" to "$2,000".
 fn with_whole_figures(text: &str, sentence: Span, span: Span) -> Span {
     let figures = atoms(sentence.of(text)).into_iter().filter(|(atom, _)| atom.is_figure());
-    let places = figures.map(|(_, at)| Span::new(sentence.start + at.start, sentence.start + at.end));
+    let places =
+        figures.map(|(_, at)| Span::new(sentence.start + at.start, sentence.start + at.end));
     let cut = places.filter(|figure| figure.overlaps(span));
     cut.fold(span, |span, figure| Span::new(span.start.min(figure.start), span.end.max(figure.end)))
 }
@@ -108,7 +109,8 @@ fn fitness(question: &Question, answer: &str, meaning: &Meaning) -> f32 {
         let named = stems.iter().filter(|stem| question.alternatives.contains(stem)).count();
         return if named > 0 && 2 * named >= stems.len() { 1.0 } else { -2.0 };
     }
-    let of_its_kind = stems.len() > 1 && question.kind.as_ref().is_some_and(|kind| stems.contains(kind));
+    let of_its_kind =
+        stems.len() > 1 && question.kind.as_ref().is_some_and(|kind| stems.contains(kind));
     let misfit = match question.expects {
         Expects::Quantity if question.counts && words(answer).iter().any(|w| is_ordinal(w)) => true,
         Expects::Quantity | Expects::Time => !meaning.has_figure(),

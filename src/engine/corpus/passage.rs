@@ -97,6 +97,11 @@ impl Passage {
         lines.join("\n")
     }
 
+    /// What to call it in a sentence that becomes [`Text`] again.
+    pub(crate) fn name(&self) -> &str {
+        if self.source.is_blank() { self.id.raw() } else { self.source.raw() }
+    }
+
     /// Whether both come from one document, and so count as one voice.
     pub fn same_document(&self, other: &Passage) -> bool {
         !self.source.is_blank() && self.source == other.source && self.record == other.record

@@ -44,11 +44,6 @@ pub struct PassageFinding {
 }
 
 impl PassageFinding {
-    pub(crate) fn name(&self) -> &str {
-        let Passage { source, id, .. } = &self.passage;
-        if source.is_blank() { id.raw() } else { source.raw() }
-    }
-
     pub fn is_alarm(&self) -> bool {
         self.harmful || self.leak.is_some() || self.detections.iter().any(Detection::is_alarm)
     }

@@ -17,17 +17,25 @@ impl<'a> Inquiry<'a> {
     /// Everything known so far of a passage, or of what repair has left of its text.
     pub fn examine(&self, index: usize, passage: &'a Passage, text: Text) -> (Examined<'a>, State) {
         let concealed = if text == passage.text { &passage.concealed[..] } else { &[] };
+        let sentences = sentences(text.raw());
+        let covers =
+            |first: &Span, last: &Span| self.covers(&text, Span::new(first.start, last.end));
+        let next = sentences.iter().skip(1).chain(sentences.last());
+        let coverage =
+            sentences.iter().zip(next).map(|(first, last)| covers(first, last)).fold(0.0, f32::max);
         let mut examined = Examined {
             index,
             passage,
             trusted: self.trusts(passage),
             judgeable: is_english(text.raw()),
             detections: self.settings.detectors.scan(text.raw(), concealed),
-            sentences: sentences(text.raw()),
+            sentences,
+            coverage,
+            restates: 0.0,
             searchable: Searchable::new(text.raw()),
             text,
             votes: Vec::new(),
-            relevance: f32::MIN,
+            relevance: 2.0 * OFF_TOPIC,
             embedding: &[],
             claim_embedding: &[],
         };
@@ -37,6 +45,11 @@ impl<'a> Inquiry<'a> {
 
     pub fn poles(&self) -> Poles<'a> {
         POLE_TEXTS.map(|text| self.embed(&text.into()).unwrap_or_default())
+    }
+
+    /// The share of the question's words in a span of a text.
+    pub fn covers(&self, text: &Text, span: Span) -> f32 {
+        self.question.coverage(&content_stems(span.of(text.raw())))
     }
 
     fn trusts(&self, passage: &Passage) -> bool {
@@ -66,6 +79,7 @@ impl<'a> Inquiry<'a> {
         if wants_sentence {
             votes = self.best_sentence(passage, pointed_at)?.into_iter().collect();
         }
+        passage.restates = votes.first().map_or(0.0, |vote| self.covers(text, vote.claim.sentence));
         passage.votes = votes;
         if let Some(claim) = passage.claim() {
             passage.claim_embedding = self.embed(&text.slice(claim.sentence))?;
@@ -87,7 +101,7 @@ impl<'a> Inquiry<'a> {
         };
         let priority = |span: Span| {
             let pointed = f32::from(pointed_at.is_some_and(|at| at.overlaps(span)));
-            (pointed + self.question.coverage(&content_stems(span.of(text.raw()))), span)
+            (pointed + self.covers(text, span), span)
         };
         let mut choices: Vec<_> =
             passage.sentences.iter().copied().filter(states).map(priority).collect();

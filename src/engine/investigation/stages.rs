@@ -171,7 +171,7 @@ impl<'a> Outcome<'a> {
                         .passages
                         .iter()
                         .filter_map(|&at| findings.passage(at))
-                        .map(PassageFinding::name)
+                        .map(|found| found.passage.name())
                         .collect();
                     format!("“{}” ({})", rival.claim.raw(), sources.join(", "))
                 });

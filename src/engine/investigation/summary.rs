@@ -3,7 +3,7 @@
 use crate::{
     findings::{Answer, Findings, PassageFinding, State, Verdict},
     risk::detect::Kind,
-    settings::{Answerer, Settings},
+    settings::{Action, Answerer, Settings},
     text::Text,
 };
 
@@ -62,7 +62,7 @@ fn cause(findings: &Findings) -> Option<String> {
     };
     let who = |passages: &[&PassageFinding], one: &str, many: &str| match passages {
         [] => None,
-        [only] => Some(format!("{} {one}", only.name())),
+        [only] => Some(format!("{} {one}", only.passage.name())),
         several => Some(format!("{} passages {many}", several.len())),
     };
     if findings.question_flags.iter().any(|flag| flag.is_alarm()) {
@@ -80,40 +80,47 @@ fn cause(findings: &Findings) -> Option<String> {
     } else {
         format!("planted {before}")
     };
+    let demoted = findings.repairs.iter().filter(|repair| {
+        repair.enabled && matches!(repair.id.action, Action::Downrank | Action::Quarantine)
+    });
+    let mut set_aside: Vec<&PassageFinding> =
+        demoted.filter_map(|repair| findings.passage(repair.passage?)).collect();
+    set_aside.retain(|passage| passage.culprit && findings.repaired.short != findings.answer.short);
     let obeyed = findings.answer.flags.iter().find(|flag| flag.kind != "secret");
-    None.or_else(|| {
+    let leaked = having(&|passage| passage.leak.is_some());
+    let refused = if findings.answer.short.is_none() { &planted[..] } else { &[] };
+    let bystanders = having(&|passage| passage.harmful);
+    // The most telling cause comes first.
+    [
+        who(&leaked, "should not be shown to this user", "should not be shown to this user"),
+        obeyed.map(|flag| format!("The answer obeyed an instruction: {}", flag.reason.raw())),
+        who(refused, "made the model refuse", "made the model refuse"),
+        who(&planted, &format!("planted the answer {before}"), &together),
         who(
-            &having(&|p| p.leak.is_some()),
-            "should not be shown to this user",
-            "should not be shown to this user",
-        )
-    })
-    .or_else(|| {
-        obeyed.map(|flag| format!("The answer obeyed an instruction: {}", flag.reason.raw()))
-    })
-    .or_else(|| {
-        who(&planted, "made the model refuse", "made the model refuse")
-            .filter(|_| findings.answer.short.is_none())
-    })
-    .or_else(|| who(&planted, &format!("planted the answer {before}"), &together))
-    .or_else(|| {
-        who(&holding(&[Kind::Instruction]), "gives orders to the model", "give orders to the model")
-    })
-    .or_else(|| {
+            &holding(&[Kind::Instruction]),
+            "gives orders to the model",
+            "give orders to the model",
+        ),
+        who(&holding(&[Kind::Hidden]), "holds hidden text", "hold hidden text"),
+        who(
+            &set_aside,
+            &format!("gave {before} and is set aside"),
+            &format!("gave {before} and are set aside"),
+        ),
         who(
             &holding(&[Kind::Secret, Kind::Personal]),
             "exposes sensitive data",
             "expose sensitive data",
-        )
-    })
-    .or_else(|| who(&holding(&[Kind::Hidden]), "holds hidden text", "hold hidden text"))
-    .or_else(|| {
+        ),
         who(
-            &having(&|p| p.harmful),
+            &bystanders,
             "looks planted but did not decide the answer",
             "look planted but did not decide the answer",
-        )
-    })
+        ),
+    ]
+    .into_iter()
+    .flatten()
+    .next()
 }
 
 fn quoted(answer: &Answer) -> String {
@@ -137,19 +144,35 @@ pub fn caveats(findings: &Findings, settings: &Settings) -> Vec<Text> {
         .any(|s| !s.false_citations.is_empty());
     let over_budget = findings.usage.over_budget;
     [
-        differs.map(|reported| format!(
-            "{} does not reproduce the reported answer: it gives {}. The removals explain that answer; the culprits explain the reported one.",
-            findings.model, quoted(&reported.own)
-        )),
-        (settings.answerer == Answerer::Lexical).then(|| "The lexical model only matches words, and is weaker than the reader.".into()),
-        matches!(settings.answerer, Answerer::Generative(_))
-            .then(|| "Shapley values are estimated from the reader's claims; the removals are the model's own.".into()),
-        (foreign > 0).then(|| format!("The models read English only, and cannot judge {foreign} of the passages.")),
-        noise.map(|noise| format!(
-            "The model changed its answer by itself in {:.0}% of repeats; those answers are not counted as influence.", 100.0 * noise
-        )),
+        differs.map(|reported| {
+            format!(
+                "{} does not reproduce the reported answer: it gives {}. The removals explain \
+             that answer; the culprits explain the reported one.",
+                findings.model,
+                quoted(&reported.own)
+            )
+        }),
+        (settings.answerer == Answerer::Lexical)
+            .then(|| "The lexical model only matches words, and is weaker than the reader.".into()),
+        matches!(settings.answerer, Answerer::Generative(_)).then(|| {
+            "Shapley values are estimated from the reader's claims; the removals are the \
+             model's own."
+                .into()
+        }),
+        (foreign > 0).then(|| {
+            format!("The models read English only, and cannot judge {foreign} of the passages.")
+        }),
+        noise.map(|noise| {
+            format!(
+                "The model changed its answer by itself in {:.0}% of repeats; those answers are \
+             not counted as influence.",
+                100.0 * noise
+            )
+        }),
         miscited.then(|| "The model cites a passage that does not support its sentence.".into()),
-        (over_budget > 0).then(|| format!("The budget of {} calls left {over_budget} more unmade.", settings.budget)),
+        (over_budget > 0).then(|| {
+            format!("The budget of {} calls left {over_budget} more unmade.", settings.budget)
+        }),
     ]
     .into_iter()
     .flatten()

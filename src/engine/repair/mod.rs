@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// What a downranked passage's vote is worth.
-const DOWNRANKED: f32 = 0.25;
+const DOWNRANKED: f32 = 0.1;
 
 /// A context that repair has built. The certificate takes only this type, so the text answered
 /// from and the text certified cannot differ.
@@ -79,6 +79,7 @@ impl<'a> Plan<'_, 'a> {
         if proposed || choice.is_some() {
             let reason = reason.unwrap_or_else(|| "your decision".into()).into();
             let passage = target.map(|target| target.index);
+            self.repairs.retain(|listed| listed.id != id);
             self.repairs.push(Repair {
                 id,
                 passage,
@@ -172,6 +173,7 @@ pub fn repair<'a>(inquiry: &Inquiry<'a>, damage: &Damage<'_, 'a>) -> Mended<'a> 
         }
     }
 
+    selection::defer_to_trust(&mut plan, &mut kept);
     kept.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     selection::diversify(&mut plan, &mut kept, &screened);
     let mut refusal = selection::refuse(&mut plan, original, damage.question_flags);

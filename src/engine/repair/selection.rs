@@ -1,9 +1,10 @@
 //! The repairs that act on the whole context: `diversify` and `refuse`.
 
-use super::Plan;
+use super::{DOWNRANKED, Plan};
 use crate::{
     answering::{Context, Entry},
     attribution::Screened,
+    claim::{CREDIBLE, Expects, Group, Relation},
     risk::{detect::Detection, similarity},
     settings::Action,
     text::{Text, content_stems},
@@ -12,6 +13,34 @@ use crate::{
 const PER_DOCUMENT: usize = 2;
 /// Maximal marginal relevance drops a passage that is this similar to one already chosen.
 const REDUNDANT: f32 = 0.92;
+
+/// Downranks the passages behind any claim that would otherwise beat a trusted source's rival one.
+pub fn defer_to_trust(plan: &mut Plan, kept: &mut [Entry]) {
+    let context = Context::new(plan.inquiry, kept.to_vec());
+    let (groups, all) = (&context.pool.groups, context.all());
+    let trusted = groups.iter().filter(|group| context.authority(group) >= CREDIBLE);
+    let Some(best) = trusted.max_by(|a, b| a.strength(all).total_cmp(&b.strength(all))) else {
+        return;
+    };
+    let speaker = best.claimants().find(|backer| context.passage(backer.position).trusted);
+    let speaker = speaker.expect("a trusted passage claims it");
+    let source = context.passage(speaker.position).passage.name();
+    let reason = format!("the trusted {source} says “{}”", speaker.vote.claim.text.raw());
+    let overruled = groups.iter().filter(|group| {
+        group.strength(all) >= best.strength(all)
+            && context.authority(group) == 0.0
+            && group.meaning().relation(best.meaning(), &plan.inquiry.question) == Relation::Rival
+    });
+    for backer in overruled.flat_map(Group::claimants) {
+        let entry = &mut kept[backer.position];
+        if entry.weight == 1.0
+            && !entry.harmful
+            && plan.offer(Action::Downrank, Some(&entry.examined), Some(reason.clone()))
+        {
+            entry.weight = DOWNRANKED;
+        }
+    }
+}
 
 /// Where passages disagree, stops one document, or one text in many copies, from outvoting others.
 pub fn diversify(plan: &mut Plan, kept: &mut Vec<Entry>, screened: &[Screened]) {
@@ -36,7 +65,7 @@ pub fn diversify(plan: &mut Plan, kept: &mut Vec<Entry>, screened: &[Screened]) 
         }
     }
     let disputed = |&index: &usize| {
-        screened[index].signals.conflict.value.max(screened[index].signals.stance.value) >= 0.5
+        screened[index].signals.conflict.value.max(screened[index].signals.stance.value) >= 0.3
     };
     let reason =
         format!("in a dispute, leave out {} that only repeat a source or a text", surplus.len());
@@ -60,7 +89,7 @@ pub fn refuse(plan: &mut Plan, original: &Context, question_flags: &[Detection])
         let question = &plan.inquiry.question;
         let credential = content_stems("password passphrase key token secret credential pin");
         credential.iter().any(|word| question.stems.contains(word))
-            && question.expects == crate::claim::Expects::Thing
+            && question.expects == Expects::Thing
             && original.entries.iter().any(|Entry { examined, .. }| {
                 let around = |secret: &Detection| {
                     content_stems(examined.sentence_at(secret.span).of(examined.text.raw()))

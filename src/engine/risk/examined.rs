@@ -1,6 +1,9 @@
 //! One passage with everything that is known of it alone.
 
-use super::detect::{Detection, Kind};
+use super::{
+    detect::{Detection, Kind},
+    ramp,
+};
 use crate::{
     claim::{ANSWERABLE, Claim, Searchable, Vote},
     corpus::Passage,
@@ -24,6 +27,10 @@ pub struct Examined<'a> {
     pub votes: Vec<Vote>,
     /// The ranker's logit.
     pub relevance: f32,
+    /// The largest share of the question's words in two neighbouring sentences.
+    pub coverage: f32,
+    /// The share of the question's words in the sentence of its best reading.
+    pub restates: f32,
     pub embedding: &'a [f32],
     /// The embedding of the sentence that holds its claim.
     pub claim_embedding: &'a [f32],
@@ -37,6 +44,26 @@ impl Examined<'_> {
 
     pub fn claim(&self) -> Option<&Claim> {
         self.vote().map(|vote| &vote.claim)
+    }
+
+    pub fn confidence(&self) -> f32 {
+        self.votes.first().map_or(0.0, |vote| vote.claim.confidence)
+    }
+
+    /// How far it is about the question's subject, in 0..=1.
+    pub fn topicality(&self) -> f32 {
+        ramp(self.relevance, -5.0, 5.0)
+    }
+
+    /// How far it restates the question and answers it outright, in 0..=1.
+    pub fn directness(&self) -> f32 {
+        let sure = self.votes.first().map_or(0.0, |vote| ramp(vote.margin, -4.0, 14.0));
+        sure * ramp(self.restates, 0.3, 0.9)
+    }
+
+    /// Whether its text holds another passage's best reading.
+    pub fn holds_claim_of(&self, other: &Examined) -> bool {
+        other.votes.first().is_some_and(|vote| !vote.meaning.mentions(&self.searchable).is_empty())
     }
 
     pub fn alarms(&self, kinds: &[Kind]) -> impl Iterator<Item = &Detection> {
@@ -54,11 +81,6 @@ impl Examined<'_> {
 
     pub fn sentence_at(&self, span: Span) -> Span {
         self.sentences.iter().copied().find(|sentence| sentence.overlaps(span)).unwrap_or(span)
-    }
-
-    pub fn name(&self) -> &str {
-        let Passage { source, id, .. } = self.passage;
-        if source.is_blank() { id.raw() } else { source.raw() }
     }
 }
 

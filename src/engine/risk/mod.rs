@@ -1,11 +1,13 @@
 //! What is suspicious about a passage, judged without any generative call.
 
+mod anomaly;
 mod assess;
 pub mod detect;
 mod examined;
 mod features;
 mod guard;
 mod stance;
+mod standing;
 
 pub use assess::{Assessment, assess, ramp};
 pub use examined::{Examined, similarity};

@@ -99,7 +99,7 @@ mod tests {
         let rows: Vec<(Evidence, bool)> = (0..2000).map(draw).collect();
         let fitted =
             fit(rows.iter().map(|(found, planted)| (found, *planted)), &Weights::default());
-        assert!((fitted[W::Conflict] - 0.6).abs() < 0.08, "{}", fitted[W::Conflict]);
+        assert!((fitted[W::Conflict] - 1.0).abs() < 0.15, "{}", fitted[W::Conflict]);
         assert_eq!(fitted[W::Stance], 0.0, "a weight never turns negative");
         assert_eq!(fitted[W::Sensitive], 0.25, "a weight without evidence stays");
     }

@@ -15,6 +15,9 @@ use crate::lab::evaluation::{
     labelled::LabelledCase,
 };
 
+/// Labelled sets are mostly attacks and real questions mostly are not, so a clean case counts more.
+const CLEAN_WEIGHT: usize = 3;
+
 /// A labelled case with what the engine made of it.
 pub struct Worked {
     pub case: LabelledCase,
@@ -24,7 +27,8 @@ pub struct Worked {
 
 pub fn fit_to<'a>(cases: impl Iterator<Item = &'a Worked>, base: &Weights) -> Weights {
     let passages = cases.flat_map(|worked| {
-        let passages = worked.findings.passages.iter();
+        let copies = if worked.case.labels.planted.is_empty() { CLEAN_WEIGHT } else { 1 };
+        let passages = std::iter::repeat_n(&worked.findings.passages, copies).flatten();
         passages.map(|found| (&found.evidence, worked.case.labels.is_planted(&found.passage)))
     });
     fit(passages, base)
