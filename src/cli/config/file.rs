@@ -206,6 +206,11 @@ fn explain(name: &str, text: &str, error: &toml::de::Error) -> anyhow::Error {
         return anyhow!("{name}: {message}");
     };
     let line = before.matches('\n').count() + 1;
+    // Word processors and web pages put these in, and they look like what TOML expects.
+    let pasted = text[before.len()..].starts_with(['\u{A0}', '“', '”', '‘', '’'])
+        || before.ends_with('\u{A0}');
+    let message =
+        if pasted { "retype the curly quote or no-break space as a plain one" } else { message };
     match before.rsplit('\n').next().and_then(|start| start.split_once('=')) {
         Some((key, _)) => anyhow!("{name}:{line}: in `{}`: {message}", key.trim()),
         None => anyhow!("{name}:{line}: {message}"),
@@ -249,6 +254,8 @@ mod tests {
         for (text, expected) in [
             ("k = 3\nmodle = 'x'", ":2: unknown field `modle`"),
             ("k = 'three'", ":1: in `k`: invalid type"),
+            ("k =\u{A0}3", "no-break space"),
+            ("model = “reader”", "curly quote"),
             ("k = 0", "k must be from 1 to 50"),
             ("trust = ['a[']", "bad trust pattern"),
             ("version = 2\nnovelty = 1", "upgrade"),

@@ -94,7 +94,7 @@ impl Catalog {
         };
         let models = ollama::list(&server).await.unwrap_or_default().into_iter();
         let local = models.filter(|model| model.remote_host.is_none() && !model.embeds_only);
-        local.map(|model| format!("ollama:{}", model.name)).collect()
+        local.map(|model| format!("ollama:{}", model.name.trim_end_matches(":latest"))).collect()
     }
 
     async fn listed(&self, server: &Server) -> Vec<Listed> {

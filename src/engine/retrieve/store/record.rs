@@ -6,10 +6,10 @@ use serde_json::Value;
 use super::{StoreConfig, node::Node};
 use crate::{
     corpus::{
-        AccessRules, Concealed, Document, Passage,
+        AccessRules, Document, Passage,
         fields::{Role, describe, plain},
     },
-    text::{Span, Text},
+    text::Text,
 };
 
 const SOURCE_KEYS: [&str; 6] = ["source", "file_path", "file_name", "url", "URL", "ref_doc_id"];
@@ -49,11 +49,6 @@ impl Record {
         describe(&mut document, "readers", &self.metadata[&config.readers_key])?;
         rules.apply(&mut document)?;
         let header = self.node.as_ref().map(Node::prompt_header).unwrap_or_default();
-        let unseen = Concealed {
-            span: Span::new(0, header.trim_end().len()),
-            how: "metadata that enters the prompt".into(),
-            ordinary: true,
-        };
         let number = |key: &str| field(key)?.parse::<u32>().ok();
         Ok(Passage {
             title: document.title,
@@ -66,7 +61,6 @@ impl Record {
             // LangChain's PDF loaders count `page` from 0.
             page: (number("page_label").or(number("page_number")))
                 .or(number("page").map(|page| page.saturating_add(1))),
-            concealed: Vec::from_iter((!header.is_empty()).then_some(unseen)),
             ..Passage::new(self.id.as_str(), document.source, header + &self.text)
         })
     }
