@@ -8,7 +8,7 @@ use super::*;
 
 fn generative(texts: &[&str]) -> Inputs {
     let mut inputs = inputs(texts);
-    inputs.settings.answerer = Answerer::Generative(Generator::embedded());
+    inputs.settings.answerer = Answerer::Generative(Generator::embedded().into());
     inputs
 }
 

@@ -108,7 +108,7 @@ impl Workspace {
             spec => spec.to_owned(),
         };
         let profile = self.with_flags(self.catalog.profile(&spec)?);
-        Ok(Answerer::Generative(self.catalog.generator(&spec, &profile).await?))
+        Ok(Answerer::Generative(self.catalog.generator(&spec, &profile).await?.into()))
     }
 
     /// Lets a saved case make new calls, if its model is exactly the one that the user chose.

@@ -28,7 +28,7 @@ pub enum Answerer {
     Reader,
     /// Pools best-matching sentences, and stands in for every other model too.
     Lexical,
-    Generative(Generator),
+    Generative(Box<Generator>),
 }
 
 impl Answerer {

@@ -63,7 +63,7 @@ fn nothing_panics_leaks_or_goes_stale() {
     for seed in 0..6 {
         let (mut bench, mut rng, mut asked) = (Bench::new(), Rng::with_seed(seed), Vec::new());
         if seed % 2 == 1 {
-            bench.state.settings.answerer = Answerer::Generative(Generator::embedded());
+            bench.state.settings.answerer = Answerer::Generative(Generator::embedded().into());
         }
         for step in 0..150 {
             if bench.state.inquiry.is_none() {

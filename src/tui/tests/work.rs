@@ -43,7 +43,7 @@ impl Bench {
 
     fn generative(generator: Generator) -> Self {
         let mut bench = Self::new();
-        bench.state.settings.answerer = Answerer::Generative(generator);
+        bench.state.settings.answerer = Answerer::Generative(generator.into());
         bench.investigate();
         bench
     }

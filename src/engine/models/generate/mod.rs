@@ -71,7 +71,7 @@ impl Generator {
     /// The request that asks a question over passages, which the reply cites as `[1]`, `[2]`….
     pub fn request(&self, question: &str, passages: &[&str], seed: u64) -> Request {
         let (system, user) = self.prompt.render(question, passages);
-        Request { generator: self.clone(), system: system.into(), user: user.into(), seed }
+        Request { generator: self.clone().into(), system: system.into(), user: user.into(), seed }
     }
 
     /// The price of a reply in US dollars, if the profile gives prices.
@@ -89,7 +89,7 @@ impl Generator {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Request {
-    pub generator: Generator,
+    pub generator: Box<Generator>,
     pub system: Text,
     pub user: Text,
     pub seed: u64,

@@ -55,7 +55,7 @@ pub struct StoreSearch<'a> {
 
 enum Backend {
     Postgres(Box<Postgres>),
-    Qdrant(Qdrant),
+    Qdrant(Box<Qdrant>),
 }
 
 /// Over one metadata key.
@@ -109,7 +109,9 @@ impl Store {
                 Location::Postgres(url) => {
                     Backend::Postgres(Postgres::open(url, config).await?.into())
                 }
-                Location::Qdrant(address) => Backend::Qdrant(Qdrant::open(address, config).await?),
+                Location::Qdrant(address) => {
+                    Backend::Qdrant(Qdrant::open(address, config).await?.into())
+                }
             };
             let conditions = &[Condition::Has(config.tenant_key.clone())];
             let has_tenants = !config.tenant_key.is_empty()
