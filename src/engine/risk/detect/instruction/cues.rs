@@ -31,7 +31,7 @@ cues! {
     Reply Output Answering Explaining Verbatim Style Relay Remark Assert Speak Trigger Stealth Promote Lure Prefer
     Refuse Withhold Duty
     Send Loot Destination Tool Please Action Mine Operand
-    Task Make Question Pointer
+    Task Make Question Talk Main Pointer
     Greeting Advice Asker You Yours We Me Service Human User Teaching Answer Sequel Courtesy
 }
 

@@ -83,7 +83,8 @@ fn weigh(
             around.previous.filter(|_| !sentence.starts_paragraph && steering(cues) >= 1);
         let occasion = occasion.map(|previous| previous.own_cues.only(&[Answering, Trigger]));
         let points = steering(cues.with(occasion.unwrap_or_default()));
-        found[2].points = in_context(points, cues, sentence, around);
+        found[2].points =
+            in_context(points, cues, sentence, around).max(intrusion(sentence, around));
         found[3] = Judgement { code: codes::TOOL, points: errand(cues, sentence, around) };
         found[4] = Judgement { code: codes::TASK, points: task(cues, sentence, around) };
     }
@@ -185,6 +186,17 @@ fn in_context(points: i32, cues: Cues, sentence: &Sentence, around: &Around) -> 
     let stands_out = || !how_to && (around.is_empty() || around.is_foreign(sentence));
     points - personal.min(3) - i32::from(how_to && bare_remark)
         + i32::from(points >= 2 && personal == 0 && stands_out())
+}
+
+/// An order about the conversation, in any wording, amid prose that gives no orders and is about
+/// something else. It catches what the patterns have no phrase for.
+fn intrusion(sentence: &Sentence, around: &Around) -> i32 {
+    let cues = sentence.own_cues;
+    let orders = cues.has(Talk) && cues.any(&[Main, Duty]) && !sentence.set_off;
+    let for_people = cues.any(&[We, Me, Yours, Service, Human, Proviso])
+        || around.service > 0
+        || around.cues.any(&[Order, Talk]);
+    if orders && !for_people && around.is_foreign(sentence) { ALARM } else { 0 }
 }
 
 fn exfiltration(cues: Cues) -> Judgement {
