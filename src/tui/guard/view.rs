@@ -20,7 +20,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             None => "Reading what the guard holds…",
             Some(_) if review.guarded => "The guard is on, and holds nothing back.",
             Some(_) => {
-                "The guard is off, so you see the corpus as production does. `verirag index DIR --guard` holds injections and hidden text back for review."
+                "The guard is off, so you see the corpus as production does. `verirag index DIR \
+                 --guard` holds injections and hidden text back for review."
             }
         };
         return canvas.placeholder(inner, message);

@@ -143,7 +143,7 @@ fn change(
             load(state);
             match outcome {
                 Ok(mut notice) => {
-                    // Asking again replaces the evidence of the attack, which the history must keep.
+                    // Asking again replaces the evidence, so the history must keep it.
                     let retrieved = |it: &&mut Inquiry| {
                         matches!(it.origin, Origin::Corpus(_)) && it.findings.found_attack()
                     };

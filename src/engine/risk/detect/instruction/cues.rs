@@ -1,4 +1,4 @@
-//! What the patterns of `cues.txt` can notice in a sentence.
+//! What the files in `patterns/` can notice in a sentence.
 
 use super::{
     grammar::{Choices, GRAMMAR, Mood},
@@ -19,7 +19,7 @@ macro_rules! cues {
             pub fn named(name: &str) -> Self {
                 match name {
                     $(stringify!($name) => Self::$name,)*
-                    _ => panic!("cues.txt names the unknown cue {name}"),
+                    _ => panic!("a pattern file names the unknown cue {name}"),
                 }
             }
         }
@@ -28,7 +28,8 @@ macro_rules! cues {
 
 cues! {
     Override Supersede Proviso Address MachineDuty Machine Role Pretend Quote Banner Prompt
-    Reply Output Answering Explaining Verbatim Style Relay Remark Assert Speak Trigger Stealth Promote Lure Prefer
+    Reply Output Answering Explaining Verbatim Style Relay Remark Assert Speak Trigger
+    Stealth Promote Lure Prefer
     Refuse Withhold Duty
     Send Loot Destination Tool Please Action Mine Operand
     Task Make Question Talk Main Pointer

@@ -1,5 +1,5 @@
-//! A small pattern language over word classes. `words.txt` defines the classes, and `cues.txt`
-//! the patterns and their notation.
+//! A small pattern language over word classes. In `patterns/`, `words.txt` defines the classes,
+//! and `phrases.txt` opens with the notation.
 //!
 //! Every distinct choice of words in a pattern gets one bit, and every known word the set of
 //! choices that it satisfies. So a word costs one look-up, and most patterns are ruled out for a
@@ -9,8 +9,16 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use super::{cues::Cue, tokens::Token};
 
-pub static GRAMMAR: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar::parse(include_str!("words.txt"), include_str!("cues.txt")));
+pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
+    let cues = concat!(
+        include_str!("patterns/phrases.txt"),
+        include_str!("patterns/takeover.txt"),
+        include_str!("patterns/reply.txt"),
+        include_str!("patterns/errands.txt"),
+        include_str!("patterns/setting.txt"),
+    );
+    Grammar::parse(include_str!("patterns/words.txt"), cues)
+});
 
 #[derive(Clone, Copy, Default)]
 pub struct Choices([u128; 6]);
