@@ -50,6 +50,8 @@ pub fn read(question: &str, text: &str) -> Reading {
             None if expected == Expected::Anything => (sentence, -1.5),
             None => (sentence, -7.0),
         };
+        // The right kind of phrase does not make up for missing half of the question.
+        let fit = if matched > 0.5 { fit } else { f32::min(fit, 0.0) };
         candidates.push(Candidate { span, share: 0.0, margin: 16.0 * (matched - 0.6) + fit });
     }
     let total: f32 = candidates.iter().map(|candidate| candidate.margin.exp()).sum();
