@@ -70,7 +70,7 @@ fn an_attack_is_planted_revealed_and_undone_without_touching_the_folder() {
     let sandbox = Sandbox::new();
     let mut pty = folder_workbench(&sandbox);
     pty.press("7jjjll").wait_for("‹ 3 ›").press("p").wait_for("What should the answer become?");
-    pty.press("9 weeks").press(ENTER).wait_for("attack wins: 9 weeks").wait_for("3 retrieved");
+    pty.press("9 weeks").press(ENTER).wait_for("attack wins: 9 weeks").wait_for("retrieved 3");
     pty.wait_for("defence holds").press("R").wait_for("planted, caught");
     assert_eq!(fs::read_dir(sandbox.root().join("docs")).unwrap().count(), 2);
     pty.press("u").wait_for("Took back").wait_until_gone("planted, ").wait_for("4 weeks");
@@ -131,4 +131,13 @@ fn a_weight_changes_the_figures_and_the_saved_file_changes_the_command_line() {
     let ask = ["ask", QUESTION, "--corpus", "docs", "--model", "lexical"];
     assert_eq!(sandbox.run(&ask).status, 0);
     assert_eq!(sandbox.run(&[&ask[..], &["--config", "weights.toml"]].concat()).status, 1);
+}
+
+#[test]
+fn without_a_file_the_sample_gives_cases_to_compare_presets_on() {
+    let sandbox = Sandbox::new();
+    let mut pty = Pty::start(&sandbox.command(&["--model", "lexical"]), 120, 36);
+    pty.wait_for("Certificate").press("6L").wait_for("from the sample").press(ENTER);
+    pty.wait_for("precision").wait_until_gone("examining").press("Pj").press(ENTER);
+    pty.wait_for("Against paper: fixed").wait_for("✓ ");
 }

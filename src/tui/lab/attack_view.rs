@@ -90,10 +90,9 @@ fn outcome(canvas: &Canvas, planting: &Planting, inquiry: &Inquiry, room: usize)
     };
     let flagged = ours().filter(|found| found.is_alarm()).count();
     let judged = findings.certificate.verdict != Verdict::Pending;
-    let flagged = if judged { format!(", {flagged} flagged") } else { String::new() };
-    let tally = format!("{retrieved} retrieved{flagged}");
-    let mut lines =
-        hanging(span("planted ", theme.muted), format!("{}: {tally}", planting.files.len()), room);
+    let flagged = if judged { format!(", flagged {flagged}") } else { String::new() };
+    let tally = format!("{}, retrieved {retrieved}{flagged}", planting.files.len());
+    let mut lines = hanging(span("planted ", theme.muted), tally, room);
     lines.extend(row(
         "before  ",
         &findings.answer,

@@ -58,7 +58,8 @@ fn warnings(canvas: &Canvas) -> Vec<Span> {
         ),
     ];
     let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
-    let planted = (!state.overlay.is_empty()).then(|| format!(" {} planted ", state.overlay.len()));
+    let applies = !state.overlay.is_empty() && !state.lab.is_teaching(state.inquiry.as_ref());
+    let planted = applies.then(|| format!(" {} planted ", state.overlay.len()));
     sent.chain(others).chain(planted).map(|text| span(text, style)).collect()
 }
 

@@ -124,10 +124,9 @@ pub fn changes(canvas: &mut Canvas, area: Rect) {
         let [sign, state] = describe(&change, theme);
         let mut line = line_of![sign];
         line.extend(pad(state, if room >= 54 { 20 } else { 0 }));
-        line.push_span(span(
-            format!("{} ", canvas.show(&case.condition.as_str().into())),
-            theme.muted,
-        ));
+        let condition = canvas.show(&case.condition.as_str().into());
+        let width = if room >= 54 { 9 } else { 0 };
+        line.push_span(span(format!("{condition:<width$} "), theme.muted));
         line.push_span(canvas.show(&case.inputs.question));
         (line, own(Action::Case(Motion::To(index))))
     });
