@@ -54,6 +54,17 @@ fn no_output_holds_a_secret_and_the_masked_case_verifies() {
 }
 
 #[test]
+fn masking_the_sample_s_secret_changes_no_conclusion() {
+    let sandbox = Sandbox::new();
+    let ask =
+        ["ask", "What is the password for the staging database?", "--json", "--save", "case.json"];
+    let shown = sandbox.run(&ask).expect(1, "[masked:password").json();
+    let case: Value = serde_json::from_str(&sandbox.read("case.json")).unwrap();
+    assert_eq!((&case["notes"], &case["findings"]["answer"]), (&json!([]), &shown["answer"]));
+    sandbox.run(&["verify", "case.json"]).expect(0, "verified");
+}
+
+#[test]
 fn spans_stay_over_their_words() {
     let row = sandbox().save(&leaky_incident(QUESTION), &[]).json();
     let findings: Findings = serde_json::from_value(row).unwrap();
