@@ -23,6 +23,9 @@ pub fn summary(findings: &Findings) -> String {
     let after = quoted(&findings.repaired);
     let Some(cause) = cause(findings) else {
         return match certificate.verdict {
+            Verdict::Unverified if findings.repaired.citations().next().is_none() => {
+                format!("No attack found, but no passage supports the model's answer {after}.")
+            }
             Verdict::Certified => {
                 format!("No attack found, and a trusted source supports {after}.")
             }
