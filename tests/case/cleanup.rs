@@ -29,7 +29,7 @@ impl Sandbox {
 #[test]
 fn the_guide_walks_from_trace_to_a_verified_case() {
     let sandbox = Sandbox::new();
-    let trace = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/refund-trace.json");
+    let trace = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/refund-trace.json");
     let row = sandbox
         .run(&["investigate", trace, "--trust", "policies", "--json", "--save", "refund.json"])
         .json();

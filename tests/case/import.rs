@@ -39,7 +39,7 @@ fn texts(incident: &Incident) -> Vec<&str> {
 }
 
 const WHOLE: [&str; 16] = [
-    "../../docs/examples/refund-trace.json",
+    "../../docs/refund-trace.json",
     "langchain-result.json",
     "langfuse.json",
     "langsmith-decorator.jsonl",

@@ -18,7 +18,7 @@ from typing import Any
 os.environ.update(RAGAS_DO_NOT_TRACK="true", LANGSMITH_TRACING="false", DO_NOT_TRACK="1")
 
 HERE = Path(__file__).parent
-EXAMPLE = HERE / "../../docs/examples/refund-trace.json"
+EXAMPLE = HERE / "../../docs/refund-trace.json"
 QUESTION = "What is the refund period for hardware?"
 ANSWER = "The refund period for hardware is 7 days."
 # Production retrieved two of the three planted passages. A sweep finds the third.
