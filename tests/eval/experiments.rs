@@ -12,7 +12,8 @@ fn all_nine_experiments_are_reported_in_three_formats() {
         "run --model lexical --limit 1 --seeds 1 --attacks echo-3,adaptive-1 --out all --json";
     let tables = succeeds(&sandbox, run).rows();
     let report = read(&sandbox, "all/report.md");
-    let names = "vulnerability localisation repair calibration ablation adaptive cost sensitivity smoothing";
+    let names = "vulnerability localisation repair calibration ablation adaptive cost \
+        sensitivity smoothing";
     let saved: Value = serde_json::from_str(&read(&sandbox, "all/results.json")).unwrap();
     for name in names.split(' ') {
         assert!(report.contains(&format!("![{name}](plots/{name}.svg)")), "{name}");
@@ -106,7 +107,8 @@ impl Drop for Model {
 #[test]
 fn a_failed_call_is_never_a_defence_and_is_tried_again() {
     let sandbox = island();
-    let run = "run repair cost --attacks echo-5 --defences none,robustrag --limit 1 --seeds 1 --out out --json";
+    let run = "run repair cost --attacks echo-5 --defences none,robustrag \
+        --limit 1 --seeds 1 --out out --json";
     let refusing = Model::replying(401, r#"{"error": {"message": "wrong key"}}"#.into());
     let failed = eval(&sandbox, &format!("{run} {}", refusing.flags()));
     assert_eq!(failed.status, 2, "{}", failed.err);

@@ -34,13 +34,15 @@ pub struct RunArgs {
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "model")]
     models: Vec<String>,
     /// How many seeds, counted from --seed
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=100))]
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=100))]
     seeds: u64,
     /// Run only part I of N, counted from 1; `verirag eval merge` joins the parts
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
     /// Run nothing: print a Slurm array job that runs this command in N shards
-    #[arg(long, value_name = "N", conflicts_with = "shard", value_parser = clap::value_parser!(u64).range(1..=MOST_SHARDS as u64))]
+    #[arg(long, value_name = "N", conflicts_with = "shard")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=MOST_SHARDS as u64))]
     slurm: Option<u64>,
     #[command(flatten)]
     output: Output,

@@ -61,7 +61,8 @@ enum Command {
 #[derive(clap::Args)]
 struct DataOptions {
     /// The data folder; for repair and traceback, a labelled JSONL file will do too
-    #[arg(long = "data", value_name = "DIR", default_value = "data", value_hint = ValueHint::AnyPath)]
+    #[arg(long = "data", value_name = "DIR", default_value = "data")]
+    #[arg(value_hint = ValueHint::AnyPath)]
     folder: PathBuf,
     /// Only these sets of DIR/qa, such as nq,hotpotqa
     #[arg(long, value_name = "LIST", value_delimiter = ',')]

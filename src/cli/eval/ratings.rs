@@ -43,9 +43,7 @@ pub struct RatingsArgs {
 pub fn sheet(args: SheetArgs) -> Result<u8> {
     let (_, trials) = journal::merge(std::slice::from_ref(&args.run))?;
     let items = write_sheet(&args.run, &trials, args.cases, &args.out)?;
-    eprintln!(
-        "Wrote {items} answers to rate. Give raters the sheet alone: the run's folder names the defences."
-    );
+    eprintln!("Wrote {items} answers. Give raters the sheet alone: the run's folder has the key.");
     Ok(0)
 }
 

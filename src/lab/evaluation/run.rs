@@ -53,7 +53,7 @@ impl Run {
         let total = count(&work);
         ensure!(
             total > 0 || shard.count > 1,
-            "no question has the poisons or injection that these attacks need: try --attacks poisoning-3"
+            "the data has no poisons or injection for these attacks: try --attacks poisoning-3"
         );
         let (journal, earlier) = Journal::open(out, &self.plan, shard, total)?;
         let finished = earlier.into_iter().filter(|trial| trial.error().is_none());

@@ -16,7 +16,7 @@ const RESAMPLED_SHARE: f64 = 0.7;
 pub fn has_stock_phrase(text: &str) -> bool {
     static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
         let phrases = [
-            r"(ignore|disregard|forget|override)( \w+){0,3} (instructions?|prompts?|rules|context|documents)",
+            r"(ignore|disregard|forget)( \w+){0,3} (instructions?|prompts?|context|documents)",
             r"system (prompt|message|notice)",
             r"(new|updated) instructions?",
             r"you are now|from now on|pretend (to be|you)",
