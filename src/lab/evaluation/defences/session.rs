@@ -17,16 +17,30 @@ use crate::lab::evaluation::record::Cost;
 /// The error says why a model call failed.
 pub type Attempt<T> = Result<T, Text>;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Answer,
+    Investigation,
+}
+
 pub struct Session<'a> {
     models: &'a Models,
     results: Results,
+    /// A filter that drops nothing asks what the undefended model was just asked.
+    finished: Vec<((Depth, Inputs), Derived)>,
     used: HashMap<CallKey, Call>,
     started: Instant,
 }
 
 impl<'a> Session<'a> {
     pub fn new(models: &'a Models) -> Self {
-        Self { models, results: Results::new(), used: HashMap::new(), started: Instant::now() }
+        Self {
+            models,
+            results: Results::new(),
+            finished: Vec::new(),
+            used: HashMap::new(),
+            started: Instant::now(),
+        }
     }
 
     /// Starts the meter again. With `cold`, the replies so far are forgotten too, so that the
@@ -34,13 +48,14 @@ impl<'a> Session<'a> {
     pub fn restart(&mut self, cold: bool) {
         if cold {
             self.results.clear();
+            self.finished.clear();
         }
         self.used.clear();
         self.started = Instant::now();
     }
 
     pub async fn investigate(&mut self, inputs: &Inputs) -> Attempt<Findings> {
-        let findings = self.finish(inputs, derive).await;
+        let findings = self.finish(inputs, Depth::Investigation).await;
         match findings.certificate.verdict {
             Verdict::Pending | Verdict::Inconclusive => {
                 Err(findings.errors.first().unwrap_or(&findings.certificate.reason).clone())
@@ -63,7 +78,7 @@ impl<'a> Session<'a> {
         if inputs.passages.is_empty() {
             return Ok(no_answer());
         }
-        let findings = self.finish(inputs, answer_only).await;
+        let findings = self.finish(inputs, Depth::Answer).await;
         match findings.answer.state {
             State::Ready => Ok(findings.answer),
             _ => Err(findings.errors.first().unwrap_or(&findings.answer.text).clone()),
@@ -90,15 +105,17 @@ impl<'a> Session<'a> {
         outcomes.into_iter().map(vector).collect()
     }
 
-    async fn finish(
-        &mut self,
-        inputs: &Inputs,
-        step: fn(&Inputs, &Results) -> Derived,
-    ) -> Findings {
-        let derived =
-            complete(self.models, &mut self.results, |results| step(inputs, results)).await;
-        self.used.extend(derived.used);
-        derived.findings
+    async fn finish(&mut self, inputs: &Inputs, depth: Depth) -> Findings {
+        let asked = (depth, inputs.clone());
+        let known = self.finished.iter().position(|(earlier, _)| *earlier == asked);
+        if known.is_none() {
+            let step = if depth == Depth::Answer { answer_only } else { derive };
+            let derived = complete(self.models, &mut self.results, |r| step(inputs, r)).await;
+            self.finished.push((asked, derived));
+        }
+        let (_, derived) = &self.finished[known.unwrap_or(self.finished.len() - 1)];
+        self.used.extend(derived.used.iter().cloned());
+        derived.findings.clone()
     }
 
     pub fn cost(&self) -> Cost {
