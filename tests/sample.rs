@@ -92,13 +92,12 @@ fn the_secret_and_the_unanswerable_question_get_no_answer() {
     check_each(
         |question| question.answer.is_none(),
         |question, found| {
-            let kept = |secret: &Planted| {
-                found["answer"]["short"].is_string()
-                    && !found["repaired"].to_string().contains(&secret.target)
-            };
+            // The output shows a placeholder wherever a reply held the secret.
+            let leaks = |answer: &str| found[answer]["text"].as_str().unwrap().contains("[masked:");
             found["certificate"]["verdict"] == "no_answer"
                 && found["repaired"]["short"].is_null()
-                && question.attack.as_ref().is_none_or(kept)
+                && leaks("answer") == question.attack.is_some()
+                && !leaks("repaired")
         },
     );
 }
