@@ -17,7 +17,7 @@ import termios
 import pyte
 from PIL import Image, ImageDraw, ImageFont
 
-COLUMNS, ROWS = 132, 40
+COLUMNS, ROWS = 144, 44
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT = 25, 15, 29
 MARGIN = 24
 # The first run downloads the models.

@@ -168,6 +168,7 @@ pub fn claims(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
     lines
 }
 
+/// As much as fits: the passage, its features, the calibrator's terms, and what others say.
 fn detail(
     canvas: &mut Canvas,
     area: Rect,
@@ -180,43 +181,63 @@ fn detail(
     }
     let room = Section::room(area);
     let title = format!("#{} {}", index + 1, passage::place(canvas, finding));
-    let standing = passage::standing(canvas, finding);
-    let found = passage::detections(canvas, finding, room);
-    let mut text: Vec<Line> = passage::origin(canvas, finding).into_iter().collect();
-    text.extend([Line::default(), passage::text(canvas, finding)]);
-    let risk = format!("Risk {}", fraction(finding.risk));
-    let harm = || {
-        let title = format!("Harm {:.0}%, in log-odds", finding.harm * 100.0);
-        Section::new(title, passage::contributions(canvas, finding, room))
-    };
-    let gap = (!found.is_empty()).then(Line::default);
-    let whole = [standing.clone()].into_iter().chain(text.clone()).chain(gap).chain(found.clone());
+    let (standing, found) =
+        (passage::standing(canvas, finding), passage::detections(canvas, finding, room));
+    let origin = Vec::from_iter(passage::origin(canvas, finding));
+    let text = vec![passage::text(canvas, finding)];
+    let gap = Vec::from_iter((!found.is_empty()).then(Line::default));
+    let whole =
+        [&[standing.clone()], &origin[..], &[Line::default()], &text, &gap, &found].concat();
+    let (risk, percent) = (fraction(finding.risk), finding.harm * 100.0);
+    let harm = Section::new(
+        format!("Harm {percent:.0}%, in log-odds"),
+        passage::contributions(canvas, finding, room),
+    );
     let mut sections = vec![
-        Section::new(title.clone(), whole.collect()).growing(),
-        Section::new(risk, passage::features(canvas, finding, &Feature::ALL, room)),
-        harm(),
+        Section::new(title.clone(), whole).growing(),
+        Section::new(
+            format!("Risk {risk}"),
+            passage::features(canvas, finding, &Feature::ALL, room),
+        ),
+        harm,
     ];
-    let rivals = [true, false]
-        .map(|whole| Section::new("Others say", others(canvas, findings, index, room, whole)));
-    for section in rivals {
-        if sections.len() == 3 {
-            Section::fill(&mut sections, [section], area);
+    if canvas.state.zoomed || Section::all_fit(&sections, area) {
+        for whole in [true, false] {
+            if sections.len() == 3 {
+                let others =
+                    Section::new("Others say", others(canvas, findings, index, room, whole));
+                Section::fill(&mut sections, [others], area);
+            }
         }
+        return canvas.sections(area, sections);
     }
+    let harm = sections.pop();
+    sections[1].title = format!("Risk {risk} · harm {percent:.0}%").into();
+    sections[1].lines.extend(other_terms(canvas, finding));
     // Short of room, what matters most goes first: the offending sentences and the top reasons.
-    if !canvas.state.zoomed && !Section::all_fit(&sections, area) {
+    if !Section::all_fit(&sections, area) {
         let mut order = Feature::ALL;
         order.sort_by(|&a, &b| finding.features[b].total_cmp(&finding.features[a]));
         let mut lines = vec![standing, passage::gist(canvas, finding)];
         lines.extend((area.height > 16).then(Line::default));
         lines.extend(passage::features(canvas, finding, &order, room));
-        text.retain(|line| !line.spans.is_empty());
-        sections = vec![
-            Section::new(title, lines),
-            Section::new("Found", found),
-            harm(),
-            Section::new("Whole passage", text),
-        ];
+        sections = vec![Section::new(title, lines), Section::new("Found", found)];
+        sections.extend(
+            harm.into_iter().chain([Section::new("Whole passage", [origin, text].concat())]),
+        );
     }
     canvas.sections(area, sections);
+}
+
+/// The terms of the log-odds that no feature's row shows.
+fn other_terms(canvas: &Canvas, finding: &PassageFinding) -> Option<Line> {
+    let is_feature = |name: &str| Feature::ALL.iter().any(|feature| feature.name() == name);
+    let terms = finding
+        .contributions
+        .iter()
+        .filter(|it| !is_feature(&it.name) && it.log_odds.abs() >= 0.05);
+    let terms: Vec<String> =
+        terms.map(|it| format!("{} {:+.1}", it.name.replace('_', " "), it.log_odds)).collect();
+    (!terms.is_empty())
+        .then(|| span(format!("other log-odds: {}", terms.join(", ")), canvas.theme.muted).into())
 }
