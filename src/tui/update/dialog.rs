@@ -55,7 +55,8 @@ fn update_ask(ask: &mut AskBox, action: Action) {
         Action::Edit(InputRequest::InsertChar('/')) if ask.question.value().is_empty() => {}
         Action::Edit(edit) if ask.on_answer => drop(ask.answer.handle(edit)),
         Action::Edit(edit) => {
-            if ask.question.handle(edit).is_some_and(|changed| changed.value) {
+            let edited = ask.question.handle(edit).is_some_and(|changed| changed.value);
+            if edited {
                 (ask.typed, ask.recalled) = (ask.question.value().to_owned(), None);
             }
         }

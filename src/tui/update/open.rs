@@ -253,10 +253,13 @@ fn check_sources(state: &mut State) {
     let (case, checked) = (case.clone(), case.clone());
     let work = move || case.changed_sources(&index, &case.inputs.settings);
     state.quietly(work, move |state, changed| {
-        let is_it = |it: &&mut Inquiry| matches!(&it.origin, Origin::Case { case, .. } if Arc::ptr_eq(case, &checked));
+        let is_it = |it: &&mut Inquiry| match &it.origin {
+            Origin::Case { case, .. } => Arc::ptr_eq(case, &checked),
+            _ => false,
+        };
         let Some(inquiry) = state.inquiry.as_mut().filter(is_it) else { return };
         inquiry.changed.clear();
-for (index, freshness) in changed {
+        for (index, freshness) in changed {
             let source = checked.findings.passage(index).map_or("", |it| it.passage.source.raw());
             let how = if freshness == Freshness::Deleted { "been deleted" } else { "changed" };
             let warning = format!("#{} {source} has {how} since this case was saved.", index + 1);

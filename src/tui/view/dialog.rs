@@ -13,8 +13,8 @@ const WIDTH: u16 = 76;
 
 pub fn draw(canvas: &mut Canvas, window: Rect, dialog: &Dialog) {
     let theme = canvas.theme;
-    // What lies beneath fades, and a click on it closes the box.
-    for cell in &mut canvas.buffer.content {
+    // What lies beneath fades, but for the top line with its warnings. A click closes the box.
+    for cell in canvas.buffer.content.iter_mut().skip(window.width.into()) {
         let symbol = cell.symbol().to_owned();
         cell.reset();
         cell.set_symbol(&symbol).set_style(theme.base.patch(theme.track));

@@ -1,5 +1,7 @@
 //! Tab 1: every passage, and what looks wrong with the selected one.
 
+use std::slice::from_ref;
+
 use ratatui::layout::Rect;
 use verirag::{
     findings::{Citation, Findings, PassageFinding, State},
@@ -186,8 +188,7 @@ fn detail(
     let origin = Vec::from_iter(passage::origin(canvas, finding));
     let text = vec![passage::text(canvas, finding)];
     let gap = Vec::from_iter((!found.is_empty()).then(Line::default));
-    let whole =
-        [&[standing.clone()], &origin[..], &[Line::default()], &text, &gap, &found].concat();
+    let whole = [from_ref(&standing), &origin, &[Line::default()], &text, &gap, &found].concat();
     let (risk, percent) = (fraction(finding.risk), finding.harm * 100.0);
     let harm = Section::new(
         format!("Harm {percent:.0}%, in log-odds"),

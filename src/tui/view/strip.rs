@@ -13,9 +13,9 @@ pub fn height(window: Rect) -> u16 {
     match window.height {
         ..5 => 0,
         _ if window.width < 60 => 1,
-        ..20 => 1,
-        ..32 => 4,
-        ..48 => 5,
+        5..20 => 1,
+        20..32 => 4,
+        32..48 => 5,
         _ => 6,
     }
 }
