@@ -28,19 +28,20 @@ pub fn questions() -> Vec<String> {
     file["question"].as_array().unwrap().iter().map(text).collect()
 }
 
-/// Writes the folder `corpus`, `times` the sample's size. The extra copies have their words
-/// shuffled, because an index stores equal passages once.
+/// Writes the folder `corpus`, `times` the sample's size. The extra copies keep each document's
+/// shape, but draw their words from the whole sample, so that none crowds out the original.
 pub fn write_corpus(sandbox: &Sandbox, times: usize) -> &'static str {
-    let mut random = fastrand::Rng::with_seed(0);
-    for (name, text) in documents() {
-        sandbox.write(&format!("corpus/{name}"), &text);
+    let (documents, mut random) = (documents(), fastrand::Rng::with_seed(0));
+    let words: Vec<&str> = documents.iter().flat_map(|(_, text)| text.split_whitespace()).collect();
+    for (name, text) in &documents {
+        sandbox.write(&format!("corpus/{name}"), text);
         for copy in 1..times {
-            let shuffled = |line: &str| {
-                let mut words: Vec<&str> = line.split(' ').collect();
-                random.shuffle(&mut words[1..]);
-                words.join(" ") + "\n"
+            let redrawn = |line: &str| {
+                let mut line: Vec<&str> = line.split(' ').collect();
+                line[1..].fill_with(|| words[random.usize(..words.len())]);
+                line.join(" ") + "\n"
             };
-            let text: String = text.lines().map(shuffled).collect();
+            let text: String = text.lines().map(redrawn).collect();
             sandbox.write(&format!("corpus/copy-{copy}/{name}.md"), text);
         }
     }
