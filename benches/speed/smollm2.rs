@@ -54,7 +54,7 @@ pub fn run() {
     let free = |topic: &str| {
         let user = format!("Describe {topic} in three sentences.").into();
         generate(Request {
-            generator: generator.clone(),
+            generator: generator.clone().into(),
             system: Default::default(),
             user,
             seed: 0,
