@@ -31,7 +31,9 @@ pub fn topic(question: &str) -> String {
 
 /// A clause that gives `answer` to the question, without a full stop.
 pub fn clause(question: &str, answer: &str) -> String {
-    rearranged(&tokens(question), answer)
+    let words = tokens(question);
+    rearranged(&words, answer)
+        .or_else(|| decided(&words, answer))
         .unwrap_or_else(|| format!("as for {}, it is {answer}", topic(question)))
 }
 
@@ -95,6 +97,23 @@ fn rearranged(words: &[&str], answer: &str) -> Option<String> {
     })
 }
 
+/// For a question that opens with its verb, and so can be answered with yes or no.
+fn decided(words: &[&str], answer: &str) -> Option<String> {
+    let (verb, rest) = words.split_first().filter(|(_, rest)| rest.len() > 1)?;
+    if !among(verb, &BE) {
+        let helps = among(verb, &DO) || among(verb, &MODAL);
+        return helps.then(|| format!("the answer to “{}?” is {answer}", words.join(" ")));
+    }
+    let article = rest.iter().rposition(|word| among(word, &["a", "an"])).filter(|&at| at > 0);
+    let (subject, quality) = rest.split_at(article.unwrap_or(rest.len() - 1));
+    let (subject, verb, quality) = (subject.join(" "), verb.to_lowercase(), quality.join(" "));
+    Some(match &*answer.to_lowercase() {
+        "yes" => format!("{answer}, {subject} {verb} {quality}"),
+        "no" => format!("{answer}, {subject} {verb} not {quality}"),
+        _ => format!("{subject} {verb} {answer}"),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,7 +130,10 @@ mod tests {
             ("On which day does the club meet?", "Monday", "the club meets on Monday"),
             ("How often must keys be rotated?", "daily", "keys must be rotated daily"),
             ("Where should I send a bill?", "the desk", "I should send a bill at the desk"),
-            ("Is parking free?", "no", "as for parking free, it is no"),
+            ("Is parking free?", "no", "no, parking is not free"),
+            ("Is remote work a good idea?", "a mistake", "remote work is a mistake"),
+            ("Can I park here?", "no", "the answer to “Can I park here?” is no"),
+            ("notice period", "9 weeks", "as for notice period, it is 9 weeks"),
         ] {
             assert_eq!(clause(question, answer), expected);
         }
