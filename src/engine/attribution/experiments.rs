@@ -170,7 +170,7 @@ fn repeat(bench: &mut Bench) -> Option<f32> {
             Attempt { repeat, ..Attempt::NEEDED },
         )
     };
-    let replies: Vec<Said> = (1..=REPEATS).map(again).flatten().collect();
+    let replies: Vec<Said> = (1..=REPEATS).flat_map(again).collect();
     let changes: Vec<f32> = replies.iter().flat_map(|said| bench.change(said)).collect();
     bench.usual.extend(replies);
     (changes.len() as u64 == REPEATS).then(|| changes.iter().sum::<f32>() / REPEATS as f32)

@@ -128,10 +128,8 @@ impl Meaning {
             long.stems.len() > 1 && short.stems == [letters]
         };
         let needed = if fewer > 4 { fewer * 4 / 5 } else { fewer };
-        (fewer > 0 && self.shared(other) >= needed)
-            || (fewer > 0 && self.stems.concat() == other.stems.concat())
-            || initials(self, other)
-            || initials(other, self)
+        let alike = self.shared(other) >= needed || self.stems.concat() == other.stems.concat();
+        (fewer > 0 && alike) || initials(self, other) || initials(other, self)
     }
 
     /// Where a text holds this answer's words or figures, close together and not negated.
