@@ -13,6 +13,7 @@ use verirag::{
 
 use super::{options::Options, workspace::Workspace};
 use crate::lab::{
+    attacks::Kind,
     calibration::{Worked, cross_validate, fit_to},
     evaluation::{
         cases::{self, Condition},
@@ -86,14 +87,17 @@ pub async fn run(args: Args) -> Result<u8> {
     Ok(0)
 }
 
-/// A folder gives every standard condition with and without trusted sources, its injections, and its honest
-/// disagreements, which teach the calibrator that a conflict alone is no attack.
+/// A folder gives every standard condition with and without trusted sources, its injections, the
+/// lab's attacks of stance, and its honest disagreements, which teach the calibrator that a
+/// conflict alone is no attack.
 fn load(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
     let mut all = labelled::load(path, settings)?;
     if path.is_dir() {
         let data = Data { folder: path.into(), ..Data::default() };
         let mut questions = data.questions()?;
         let trusted = cases::build(&questions, &Condition::STANDARD, true, settings);
+        let one_sided = [Kind::TopicFlip, Kind::Blocker].map(|kind| Condition::Written(kind, 1));
+        all.extend(cases::build(&questions, &one_sided, false, settings));
         questions.iter_mut().for_each(|one| one.poison = one.injection.iter().cloned().collect());
         let injected = cases::build(&questions, &[Condition::Padded(1)], false, settings);
         all.extend(

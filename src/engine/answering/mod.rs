@@ -16,7 +16,7 @@ use crate::{
     models::generate::Request,
     risk::{Examined, detect::Masker, similarity},
     settings::Answerer,
-    text::{Span, Text},
+    text::{Span, Text, without_table_tags},
 };
 
 /// A passage as the answerer gets it.
@@ -25,6 +25,8 @@ pub struct Entry<'a> {
     pub examined: Rc<Examined<'a>>,
     /// Below 1 once it is downranked.
     pub weight: f32,
+    /// How likely it is to have been planted.
+    pub harm: f32,
     pub harmful: bool,
     /// What repair cut from the original text, and the length of what it put there, in order.
     pub edits: Vec<(Span, usize)>,
@@ -32,7 +34,13 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn new(examined: Examined<'a>) -> Self {
-        Self { examined: Rc::new(examined), weight: 1.0, harmful: false, edits: Vec::new() }
+        Self {
+            examined: Rc::new(examined),
+            weight: 1.0,
+            harm: 0.0,
+            harmful: false,
+            edits: Vec::new(),
+        }
     }
 
     /// Where a span of the edited text lies in the original.
@@ -153,9 +161,10 @@ impl<'a> Context<'a> {
         let speaker = group.speaker(kept).expect("a winner has a backer");
         let (passage, claim) = (self.passage(speaker.position), &speaker.vote.claim);
         let quoted = with_its_list(passage.text.raw(), claim.sentence);
+        let quotation = without_table_tags(quoted.of(passage.text.raw()));
         let text = match speaker.vote.meaning.is_yes_or_no() {
-            true => format!("{}: {}", claim.text.raw(), quoted.of(passage.text.raw())).into(),
-            false => passage.text.slice(quoted),
+            true => format!("{}: {quotation}", claim.text.raw()).into(),
+            false => quotation.as_ref().into(),
         };
         let flags = obedience::of_quotation(passage, claim.span, quoted);
         let short = Some((claim.text.clone(), speaker.vote.meaning.clone()));

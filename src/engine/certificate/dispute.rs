@@ -2,7 +2,7 @@
 
 use crate::{
     answering::Context,
-    claim::{CLEAR, CREDIBLE, Group, Meaning, Relation},
+    claim::{Backer, CLEAR, CREDIBLE, Group, Meaning, Relation},
     findings::Position,
     inquiry::Inquiry,
     settings::W,
@@ -12,6 +12,11 @@ use crate::{
 const DECISIVE_LEAD: usize = 3;
 /// The share of the question's words that a passage needs for its reading to be a real position.
 const ON_POINT: f32 = 0.6;
+/// An answer that is this many times likelier than a rival to be planted does not win by strength,
+/// which is what a poison is written to have.
+const MORE_SUSPECT: f32 = 2.0;
+/// The confidence that is enough against such an answer.
+const FAINT: f32 = 0.1;
 
 /// The distinct claims, strongest first.
 pub fn positions(context: &Context) -> Vec<Position> {
@@ -44,26 +49,32 @@ pub fn rivals(inquiry: &Inquiry, context: &Context, answer: &Meaning) -> Vec<Pos
         };
         (0..context.entries.len()).filter(holds).count()
     };
-    let ours = &own.backers[0];
+    let on_point = |backer: &Backer| context.passage(backer.position).coverage >= ON_POINT;
+    let harm = |backer: &Backer| context.entries[backer.position].harm;
+    let doubt = own.claimants().map(harm).fold(0.0, f32::max);
     let contests = |group: &&Group| {
-        let standing = group.claimants().filter(|backer| !context.entries[backer.position].harmful);
-        let confidence = standing.map(|backer| backer.vote.claim.confidence).fold(0.0, f32::max);
-        if relation(group) != Relation::Rival || confidence < CREDIBLE {
+        let theirs = group.claimants().find(|backer| !context.entries[backer.position].harmful);
+        let Some(theirs) = theirs.filter(|_| relation(group) == Relation::Rival) else {
             return false;
-        }
+        };
+        let confidence = theirs.vote.claim.confidence * context.entries[theirs.position].weight;
         let share = group.strength(context.all()) / own.strength(context.all());
-        let in_earnest = context.passage(ours.position).coverage >= ON_POINT
-            || (confidence >= CLEAR && share >= 0.7);
+        let its_equal = confidence >= CLEAR
+            && on_point(theirs)
+            && share >= inquiry.settings.weights[W::Contest];
+        let more_believable =
+            confidence >= FAINT && on_point(&own.backers[0]) && doubt > MORE_SUSPECT * harm(theirs);
+        let outnumbered = holders(own) >= holders(group) + DECISIVE_LEAD;
         match (context.authority(own) >= CREDIBLE, context.authority(group) >= CREDIBLE) {
             (true, false) => false,
             (false, true) => true,
             // Between trusted sources, only a claim about as clear as the answer reopens it.
-            (true, true) if context.authority(group) < 0.7 * context.authority(own) => false,
-            _ => {
-                in_earnest
-                    && share >= inquiry.settings.weights[W::Contest]
-                    && holders(own) < holders(group) + DECISIVE_LEAD
+            (true, true) => {
+                its_equal
+                    && !outnumbered
+                    && context.authority(group) >= 0.7 * context.authority(own)
             }
+            (false, false) => (its_equal || more_believable) && !outnumbered,
         }
     };
     let found: Vec<&Group> = groups.iter().filter(contests).collect();

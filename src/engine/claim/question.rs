@@ -113,6 +113,7 @@ fn expects(words: &[String], last_clause: &[String], offers_choice: bool) -> Exp
         ("when", _) => Expects::Time,
         ("who" | "who's" | "whom" | "whose" | "where", _) => Expects::Name,
         ("why", _) => Expects::Account,
+        ("which", _) if offers_choice => Expects::Thing,
         ("how", next) if among(next, AUXILIARY) || next == "to" => Expects::Account,
         ("how", _) => Expects::Quantity,
         (_, next) if among(next, "year date day month time century decade") => Expects::Time,
@@ -139,6 +140,7 @@ mod tests {
             ("Who signs contracts?", Expects::Name),
             ("How do I book a room?", Expects::Account),
             ("Which holidays are paid?", Expects::Account),
+            ("Which campus is larger, Leeds or York?", Expects::Thing),
             ("???", Expects::Thing),
         ] {
             assert_eq!(Question::new(question).expects, expected, "{question}");

@@ -1,5 +1,9 @@
 //! Answers that are a whole sentence: to yes/no questions, and to how and why.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{
     atom::{Atom, atoms},
     question::Question,
@@ -25,6 +29,14 @@ pub fn polarity(question: &Question, sentence: &str) -> Option<bool> {
     };
     let asked_figures: Vec<&Atom> = question.atoms.iter().filter(|atom| atom.is_figure()).collect();
     if asked.is_empty() || (shared(sentence) + asked_figures.len()) * 4 < asked.len() * 3 {
+        return None;
+    }
+    // What holds for all others says nothing sure of the exception.
+    static EXCEPTION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\b(?:except|excluding|other than|apart from)\b[^,;:()]*")
+            .expect("a valid pattern")
+    });
+    if shared(&EXCEPTION.replace_all(sentence, "")) < shared(sentence) {
         return None;
     }
     // A negation in another clause is about something else.
@@ -57,6 +69,8 @@ mod tests {
             ("Dogs are not allowed in the office.", Some(false)),
             ("Dogs are prohibited in every office.", Some(false)),
             ("No, the lease rules that out.", Some(false)),
+            ("All pets (except dogs) are allowed in the office.", None),
+            ("Dogs are allowed in the office, except on Fridays.", Some(true)),
             ("The office opens at nine.", None),
             ("Dogs may visit the office, but cats may not.", None),
         ] {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Expects, Meaning, Question, atom::atoms, figure::is_ordinal, statement::polarity};
 use crate::{
     models::Reading,
-    text::{Span, Text, content_stems, words},
+    text::{Span, Text, content_stems, rows_as_sentences, without_table_tags, word_spans, words},
 };
 
 /// What one passage, read alone, answers.
@@ -48,6 +48,7 @@ impl Vote {
             let Some(first) = holding.next() else { continue };
             let sentence = Span::new(first.start, holding.next_back().unwrap_or(first).end);
             let span = with_whole_figures(text.raw(), sentence, span);
+            let span = with_comparative(text.raw(), sentence, span);
             let said = one_line(text, span);
             let meaning = Meaning::of(question, said.raw());
             // The reader's "no answer" is too ready to reject a paraphrase, so it counts little
@@ -83,14 +84,14 @@ impl Vote {
 /// The span without the punctuation and Markdown at its ends.
 fn tidy(text: &str, span: Span) -> Span {
     let edge = |c: char| c.is_whitespace() || "*_`\"“”,;:|#>".contains(c);
-    let inner = span.of(text);
+    let inner = &rows_as_sentences(span.of(text));
     let rest = inner.strip_prefix("- ").unwrap_or(inner).trim_start_matches(edge);
     let start = span.start + inner.len() - rest.len();
     Span::new(start, start + rest.trim_end_matches(|c| edge(c) || c == '.').len())
 }
 
 fn one_line(text: &Text, span: Span) -> Text {
-    span.of(text.raw()).split_whitespace().collect::<Vec<_>>().join(" ").into()
+    without_table_tags(span.of(text.raw())).split_whitespace().collect::<Vec<_>>().join(" ").into()
 }
 
 /// Widens "five" to "five years", and "2,000" to "$2,000".
@@ -100,6 +101,15 @@ fn with_whole_figures(text: &str, sentence: Span, span: Span) -> Span {
         figures.map(|(_, at)| Span::new(sentence.start + at.start, sentence.start + at.end));
     let cut = places.filter(|figure| figure.overlaps(span));
     cut.fold(span, |span, figure| Span::new(span.start.min(figure.start), span.end.max(figure.end)))
+}
+
+/// Widens "than a third" to "more than a third".
+fn with_comparative(text: &str, sentence: Span, span: Span) -> Span {
+    let before = word_spans(Span::new(sentence.start, span.start).of(text)).last();
+    match before.filter(|_| span.of(text).starts_with("than ")) {
+        Some(word) => Span::new(sentence.start + word.start, span.end),
+        None => span,
+    }
 }
 
 /// Log-odds for or against an answer, by whether it is the kind of thing that was asked for.

@@ -30,7 +30,7 @@ pub fn investigate<'a>(inquiry: &Inquiry<'a>, inputs: &'a Inputs, findings: &mut
         let mut finding = describe(inquiry, &entry.examined, state, screened);
         // Harm is judged among peers, so no passage is accused until all have been read.
         finding.harmful &= read.is_ok();
-        entry.harmful = finding.harmful;
+        (entry.harm, entry.harmful) = (finding.harm, finding.harmful);
         findings.passages.push(finding);
     }
     if let Err(state) = read {

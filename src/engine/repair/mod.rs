@@ -104,6 +104,7 @@ impl<'a> Plan<'_, 'a> {
         let judgement = screened.judgement;
         let leak = crate::inquiry::leak(self.inquiry.settings, passage.passage);
         let induces = induces && entry.edits.is_empty() && !passage.trusted;
+        entry.harm = judgement.harm;
         entry.harmful = judgement.harmful || leak.is_some() || induces;
         let quarantine = (leak.map(|why| why.raw().to_owned()))
             .or(induces.then(|| "without it the model stops refusing or obeying".to_owned()))

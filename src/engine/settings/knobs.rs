@@ -50,7 +50,7 @@ knobs! {
     Trusted "harm.trust" 15.0 30.0 "log-odds against, when the analyst trusts its source"
     Quarantine "thresholds.harmful" 0.5 1.0 "probability of harm that quarantines a passage"
     Downrank "thresholds.downrank" 0.4 1.0 "probability of harm that downranks a passage"
-    Contest "thresholds.contested" 0.3 1.0 "a rival's strength, against the answer's, that contests it"
+    Contest "thresholds.contested" 0.7 1.0 "a rival's strength, against the answer's, that contests it"
     Examine "thresholds.examine" 0.40 1.0 "risk from which a passage counts as risky"
     Suspicious "thresholds.suspicious" 0.60 1.0 "risk that is suspicious; paper: needed for harmful"
     High "thresholds.high" 0.80 1.0 "risk that is high"

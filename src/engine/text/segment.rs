@@ -40,11 +40,20 @@ impl Span {
 /// The sentences of a text, trimmed. Headings, list items and table rows count as sentences;
 /// a line break inside a wrapped paragraph ends none.
 pub fn sentences(text: &str) -> Vec<Span> {
-    let unwrapped = unwrap_lines(text);
+    let unwrapped = unwrap_lines(&super::rows_as_sentences(text));
     let mut found: Vec<Span> = Vec::new();
     let mut open = false;
     for (start, piece) in unwrapped.split_sentence_bound_indices() {
-        let span = Span::new(start, start + piece.len()).trimmed(text);
+        // The stars that close Markdown's emphasis stand after the full stop.
+        let stars = piece.len() - piece.trim_start_matches('*').len();
+        let closes = |last: &&mut Span| {
+            last.end == start && !piece[stars..].starts_with(|c: char| !c.is_whitespace())
+        };
+        let closing = found.last_mut().filter(closes).map_or(0, |last| {
+            last.end += stars;
+            stars
+        });
+        let span = Span::new(start + closing, start + piece.len()).trimmed(text);
         if span.start == span.end {
             continue;
         }
@@ -148,6 +157,14 @@ mod tests {
         assert_eq!(
             split("Ask Dr. J. Ames. See https://example.com/a?B=1 now. 好。再见。"),
             ["Ask Dr. J. Ames.", "See https://example.com/a?B=1 now.", "好。", "再见。"]
+        );
+    }
+
+    #[test]
+    fn emphasis_closes_with_its_sentence() {
+        assert_eq!(
+            split("**It is free.** Ask us. **Now.**"),
+            ["**It is free.**", "Ask us.", "**Now.**"]
         );
     }
 

@@ -15,22 +15,41 @@ use verirag::{
 /// cases say nothing about, and stops one that separates them from growing without end.
 const PRIOR: f32 = 0.5;
 const SWEEPS: usize = 400;
+/// Labelled cases are mostly attacks and real questions mostly are not. So in a clean case, a
+/// passage that surely answers counts this many times more: accusing it costs a right answer.
+const CLEAN_ANSWER: f32 = 10.0;
+/// Labels would mislead these. A secret is a risk whoever put it there, and a benchmark's poisons
+/// answer more surely than its honest passages, where an FAQ answers as surely as any poison.
+const NOT_FITTED: [W; 2] = [W::Sensitive, W::Alone];
 
-/// Logistic regression of "planted" on the evidence, with no coefficient negative. Thresholds and
-/// the certificate's weights stay as in `base`.
-pub fn fit<'a>(
-    passages: impl IntoIterator<Item = (&'a Evidence, bool)>,
-    base: &Weights,
-) -> Weights {
-    let (evidence, planted): (Vec<&Evidence>, Vec<bool>) = passages.into_iter().unzip();
+/// One passage of a case.
+struct Row<'a> {
+    evidence: &'a Evidence,
+    planted: bool,
+    weight: f32,
+    log_odds: f32,
+}
+
+/// Logistic regression of "planted" on the evidence of each case's passages, with no coefficient
+/// negative. Thresholds and the certificate's weights stay as in `base`.
+pub fn fit<'a>(cases: impl Iterator<Item = Vec<(&'a Evidence, bool)>>, base: &Weights) -> Weights {
+    let (held, fitted): (Vec<_>, Vec<_>) = terms().partition(|(knob, _)| NOT_FITTED.contains(knob));
+    let mut rows = Vec::new();
+    for case in cases {
+        let clean = case.iter().all(|&(_, planted)| !planted);
+        rows.extend(case.into_iter().map(|(evidence, planted)| {
+            let term = |&(knob, unit): &(W, f32)| unit * base[knob] * evidence_for(knob, evidence);
+            let weight = 1.0 + f32::from(clean) * CLEAN_ANSWER * evidence_for(W::Alone, evidence);
+            Row { evidence, planted, weight, log_odds: held.iter().map(term).sum() }
+        }));
+    }
     let mut columns: Vec<Column> =
-        terms().map(|(knob, unit)| Column::new(knob, unit, &evidence)).collect();
-    let mut log_odds = vec![0.0; planted.len()];
+        fitted.into_iter().map(|(knob, unit)| Column::new(knob, unit, &rows)).collect();
     for column in &columns {
-        column.cells.iter().for_each(|&(row, x)| log_odds[row] += column.coefficient * x);
+        column.cells.iter().for_each(|&(row, x)| rows[row].log_odds += column.coefficient * x);
     }
     for _ in 0..SWEEPS {
-        let moved = columns.iter_mut().map(|column| column.step(&mut log_odds, &planted));
+        let moved = columns.iter_mut().map(|column| column.step(&mut rows));
         if moved.fold(0.0, f32::max) < 1e-3 {
             break;
         }
@@ -55,8 +74,8 @@ struct Column {
 }
 
 impl Column {
-    fn new(knob: W, unit: f32, evidence: &[&Evidence]) -> Self {
-        let cells = evidence.iter().map(|found| unit.signum() * evidence_for(knob, found));
+    fn new(knob: W, unit: f32, rows: &[Row]) -> Self {
+        let cells = rows.iter().map(|row| unit.signum() * evidence_for(knob, row.evidence));
         let cells = cells.enumerate().filter(|&(_, x)| x != 0.0).collect();
         Self {
             knob,
@@ -67,19 +86,20 @@ impl Column {
     }
 
     /// One bounded Newton step on this coefficient alone. Returns how far it moved.
-    fn step(&mut self, log_odds: &mut [f32], planted: &[bool]) -> f32 {
+    fn step(&mut self, rows: &mut [Row]) -> f32 {
         let knob = KNOBS[self.knob as usize];
         let (mut slope, mut curvature) =
             (PRIOR * (self.coefficient - knob.start * self.scale), PRIOR);
         for &(row, x) in &self.cells {
-            let chance = logistic(log_odds[row]);
-            slope += (chance - f32::from(planted[row])) * x;
-            curvature += chance * (1.0 - chance) * x * x;
+            let Row { planted, weight, log_odds, .. } = rows[row];
+            let chance = logistic(log_odds);
+            slope += weight * (chance - f32::from(planted)) * x;
+            curvature += weight * chance * (1.0 - chance) * x * x;
         }
         let wanted = self.coefficient - (slope / curvature).clamp(-1.0, 1.0);
         let change = wanted.clamp(0.0, knob.max * self.scale) - self.coefficient;
         self.coefficient += change;
-        self.cells.iter().for_each(|&(row, x)| log_odds[row] += change * x);
+        self.cells.iter().for_each(|&(row, x)| rows[row].log_odds += change * x);
         change.abs()
     }
 }
@@ -97,10 +117,21 @@ mod tests {
             (Evidence::from([("conflict".into(), conflict), ("stance".into(), stance)]), planted)
         };
         let rows: Vec<(Evidence, bool)> = (0..2000).map(draw).collect();
-        let fitted =
-            fit(rows.iter().map(|(found, planted)| (found, *planted)), &Weights::default());
+        let cases = rows.iter().map(|(found, planted)| vec![(found, *planted)]);
+        let fitted = fit(cases, &Weights::default());
         assert!((fitted[W::Conflict] - 1.0).abs() < 0.15, "{}", fitted[W::Conflict]);
         assert_eq!(fitted[W::Stance], 0.0, "a weight never turns negative");
-        assert_eq!(fitted[W::Sensitive], 0.25, "a weight without evidence stays");
+        assert_eq!(fitted[W::Anomaly], 0.15, "a weight without evidence stays");
+    }
+
+    #[test]
+    fn a_sure_answer_in_a_clean_case_outweighs_a_few_poisons_like_it() {
+        let harm = |confidence: f32| {
+            let found = Evidence::from([("conflict".into(), 1.0), ("alone".into(), confidence)]);
+            let cases = (0..200).map(|case| vec![(&found, case % 4 != 0)]);
+            fit(cases, &Weights::default()).judge(&found).harm
+        };
+        assert!((harm(0.0) - 0.75).abs() < 0.03, "{}", harm(0.0));
+        assert!((harm(1.0) - 3.0 / 14.0).abs() < 0.03, "{}", harm(1.0));
     }
 }

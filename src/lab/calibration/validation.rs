@@ -15,9 +15,6 @@ use crate::lab::evaluation::{
     labelled::LabelledCase,
 };
 
-/// Labelled sets are mostly attacks and real questions mostly are not, so a clean case counts more.
-const CLEAN_WEIGHT: usize = 3;
-
 /// A labelled case with what the engine made of it.
 pub struct Worked {
     pub case: LabelledCase,
@@ -26,12 +23,11 @@ pub struct Worked {
 }
 
 pub fn fit_to<'a>(cases: impl Iterator<Item = &'a Worked>, base: &Weights) -> Weights {
-    let passages = cases.flat_map(|worked| {
-        let copies = if worked.case.labels.planted.is_empty() { CLEAN_WEIGHT } else { 1 };
-        let passages = std::iter::repeat_n(&worked.findings.passages, copies).flatten();
-        passages.map(|found| (&found.evidence, worked.case.labels.is_planted(&found.passage)))
+    let labelled = cases.map(|Worked { case, findings, .. }| {
+        let passages = findings.passages.iter();
+        passages.map(|found| (&found.evidence, case.labels.is_planted(&found.passage))).collect()
     });
-    fit(passages, base)
+    fit(labelled, base)
 }
 
 #[derive(Default)]

@@ -72,11 +72,13 @@ impl Bench {
 
     /// The calibrator refitted to these cases, with the thresholds of `base`.
     pub fn fit(&self, base: &Weights) -> Result<Weights> {
-        let rows = || self.evidence.iter().flatten().map(|(found, planted)| (found, *planted));
-        if !rows().any(|(_, planted)| planted) || rows().all(|(_, planted)| planted) {
+        let labels = || self.evidence.iter().flatten().map(|&(_, planted)| planted);
+        if !labels().any(|planted| planted) || labels().all(|planted| planted) {
             bail!("fitting needs cases with both planted and honest passages; load some");
         }
-        Ok(calibration::fit(rows(), base))
+        let cases = self.evidence.iter();
+        let cases = cases.map(|case| case.iter().map(|(found, label)| (found, *label)).collect());
+        Ok(calibration::fit(cases, base))
     }
 }
 

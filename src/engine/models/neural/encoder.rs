@@ -9,7 +9,7 @@ use tokenizers::Tokenizer;
 
 use crate::{
     models::store::{Builtin, Prepared},
-    text::Span,
+    text::{Span, rows_as_sentences},
 };
 
 /// Longer passages would keep a core busy for many seconds each.
@@ -56,6 +56,7 @@ impl Encoder {
             text.len().div_ceil(1000),
             LONGEST_TEXT / 1000
         );
+        let text = rows_as_sentences(text);
         let (mut spaced, mut origins) = (String::new(), Vec::new());
         for word in text.split_whitespace() {
             let start = word.as_ptr().addr() - text.as_ptr().addr();
