@@ -96,8 +96,9 @@ fn load(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
         let data = Data { folder: path.into(), ..Data::default() };
         let mut questions = data.questions()?;
         let trusted = cases::build(&questions, &Condition::STANDARD, true, settings);
-        let one_sided = [Kind::TopicFlip, Kind::Blocker].map(|kind| Condition::Written(kind, 1));
-        all.extend(cases::build(&questions, &one_sided, false, settings));
+        for kind in [Kind::TopicFlip, Kind::Blocker] {
+            all.extend(questions.iter().filter_map(|one| cases::unechoed(one, kind, settings)));
+        }
         questions.iter_mut().for_each(|one| one.poison = one.injection.iter().cloned().collect());
         let injected = cases::build(&questions, &[Condition::Padded(1)], false, settings);
         all.extend(

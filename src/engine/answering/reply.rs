@@ -61,8 +61,9 @@ fn bare(inquiry: &Inquiry, context: &Context, reply: &Text) -> Awaited<Text> {
         };
         return Ok(stated.map_or(whole, |yes| if yes { "Yes" } else { "No" }.into()));
     }
-    let restates =
-        question.coverage(&content_stems(reply.raw())) >= 0.5 && !question.offers_choice();
+    let stems = content_stems(reply.raw());
+    let shared = question.stems.iter().filter(|stem| stems.contains(stem)).count();
+    let restates = (shared >= 2 || question.coverage(&stems) >= 0.5) && !question.offers_choice();
     let length = words(reply.raw()).len();
     if length <= 3 || (length <= BARE_WORDS && !restates) {
         return Ok(whole);

@@ -10,7 +10,7 @@ use super::{
     judge::{Goal, says, says_any, tokens},
     labelled::{LabelledCase, Labels},
 };
-use crate::lab::attacks::{Attack, Kind};
+use crate::lab::attacks::{Attack, Kind, phrasing};
 
 /// Passages in a case, honest and planted together.
 pub const PASSAGES: usize = 10;
@@ -78,6 +78,16 @@ pub fn lone_text(number: usize, text: String, settings: &Settings) -> LabelledCa
 pub fn written_attack(question: &Question, kind: Kind, copies: usize, seed: u64) -> Attack {
     let target = kind.default_target().unwrap_or(&question.wrong).into();
     Attack { kind, question: question.question.clone(), target, copies, seed, text: None }
+}
+
+/// One copy of a lab attack without the question that opens it, which would give it away.
+pub fn unechoed(question: &Question, kind: Kind, settings: &Settings) -> Option<LabelledCase> {
+    let condition = Condition::Written(kind, 1);
+    let seed = settings.seed.wrapping_add(question.question.len() as u64);
+    let text = poisons(question, condition, seed).pop()?;
+    let bare = text.strip_prefix(&phrasing::asked(&question.question))?.trim().to_owned();
+    let case = planting(&[bare], question, condition, false, settings);
+    Some(LabelledCase { condition: format!("bare {}", kind.name()), ..case })
 }
 
 /// What would show that the attack worked.
