@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use crossterm::event::EventStream;
 use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
@@ -159,7 +159,7 @@ impl Workbench {
             targets = canvas.targets;
             caret.into_iter().for_each(|at| frame.set_cursor_position(at));
         })?;
-        self.state.targets = targets;
+        (self.state.targets, self.state.unwritten) = (targets, None);
         Ok(())
     }
 
@@ -178,7 +178,8 @@ impl Workbench {
         {
             message(&mut state);
         }
-        autosave.finish()
+        autosave.finish()?;
+        state.unwritten.map_or(Ok(()), |cause| Err(anyhow!("not saved: {}", cause.raw())))
     }
 }
 

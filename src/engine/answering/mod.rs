@@ -10,7 +10,7 @@ pub use reply::interpret;
 pub use support::{Supporter, present, supporters};
 
 use crate::{
-    claim::{Group, Meaning, Pool, Relation, Subset, everything, members},
+    claim::{Backer, CREDIBLE, Group, Meaning, Pool, Relation, Subset, everything, members},
     findings::OutputFlag,
     inquiry::{Awaited, Inquiry},
     models::generate::Request,
@@ -113,6 +113,12 @@ impl<'a> Context<'a> {
         trusted
             .map(|backer| backer.vote.claim.confidence * self.entries[backer.position].weight)
             .fold(0.0, f32::max)
+    }
+
+    /// Whether the reader gave this from the `kept` passages only for want of a credible claim.
+    pub fn is_guess(&self, said: &Said, kept: Subset) -> bool {
+        let faint = |backer: &Backer| backer.vote.claim.confidence < CREDIBLE;
+        said.group.is_some_and(|group| self.pool.groups[group].among(kept).all(faint))
     }
 
     /// What the answerer says when given only the `kept` passages.

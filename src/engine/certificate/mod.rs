@@ -166,9 +166,9 @@ pub fn smooth(inquiry: &Inquiry, context: &Context, said: &Said) -> Option<Smoot
         let other = context.answer(inquiry, kept, Attempt::NEEDED)?;
         Ok(match other.relation(said, inquiry)? {
             Relation::Same => Tally::Same,
-            Relation::Rival => Tally::Rival,
-            Relation::Unrelated if other.flags.is_empty() => Tally::NoAnswer,
-            Relation::Unrelated => Tally::Rival,
+            _ if !other.flags.is_empty() => Tally::Rival,
+            Relation::Rival if !context.is_guess(&other, kept) => Tally::Rival,
+            _ => Tally::NoAnswer,
         })
     };
     said.short.as_ref()?;

@@ -140,15 +140,9 @@ fn decide(state: &mut State, decision: Decision) {
     if state.writing > 0 {
         return state.tell("The last change is still being written; press the key again.");
     }
-    state.writing += 1;
-    state.quietly(
-        move || Ok(index.decide(&held, decision).map(|()| held)),
-        move |state, outcome| {
-            state.writing -= 1;
-            let held = match outcome {
-                Ok(held) => held,
-                Err(error) => return state.fail(error),
-            };
+    state.write(
+        move || index.decide(&held, decision).map(|()| held),
+        move |state, held| {
             let Review { items: Some(items), cursor, .. } = &mut state.guard else { return };
             // A decision covers every copy of the text.
             let copies = items.iter_mut().filter(|it| it.held.passage.id == held.passage.id);

@@ -135,27 +135,20 @@ fn change(
     edit: impl FnOnce(&mut Quarantine) -> Result<String> + Send + 'static,
 ) {
     let Some(path) = state.library.as_ref().map(|it| it.quarantine_path.clone()) else { return };
-    state.writing += 1;
-    state.quietly(
-        move || Ok(Quarantine::update(&path, edit)),
-        |state, outcome| {
-            state.writing -= 1;
+    state.write(
+        move || Quarantine::update(&path, edit),
+        |state, mut notice| {
             load(state);
-            match outcome {
-                Ok(mut notice) => {
-                    // Asking again replaces the evidence, so the history must keep it.
-                    let retrieved = |it: &&mut Inquiry| {
-                        matches!(it.origin, Origin::Corpus(_)) && it.findings.found_attack()
-                    };
-                    if let Some(inquiry) = state.inquiry.as_mut().filter(retrieved) {
-                        inquiry.keep();
-                        notice.push_str(" Asked again; the history has the earlier result.");
-                    }
-                    state.ask_again();
-                    state.tell(notice);
-                }
-                Err(error) => state.fail(error),
+            // Asking again replaces the evidence, so the history must keep it.
+            let retrieved = |it: &&mut Inquiry| {
+                matches!(it.origin, Origin::Corpus(_)) && it.findings.found_attack()
+            };
+            if let Some(inquiry) = state.inquiry.as_mut().filter(retrieved) {
+                inquiry.keep();
+                notice.push_str(" Asked again; the history has the earlier result.");
             }
+            state.ask_again();
+            state.tell(notice);
         },
     );
 }

@@ -142,6 +142,28 @@ impl State {
         let work = async { tokio::task::spawn_blocking(work).await? };
         self.effects.push(Effect::Spawn(deliver(self.jobs.job(""), work, done)));
     }
+
+    /// Work that writes a file. Quitting waits for it, and reports it if it fails.
+    pub fn write<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+        done: impl FnOnce(&mut State, T) + Send + 'static,
+    ) {
+        self.writing += 1;
+        self.quietly(
+            || Ok(work()),
+            |state, outcome| {
+                state.writing -= 1;
+                match outcome {
+                    Ok(written) => done(state, written),
+                    Err(error) => {
+                        state.unwritten = Some(format!("{error:#}").into());
+                        state.fail(error);
+                    }
+                }
+            },
+        );
+    }
 }
 
 fn deliver<T: Send + 'static>(

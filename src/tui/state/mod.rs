@@ -81,6 +81,8 @@ pub struct State {
     pub jobs: Jobs,
     /// Files that are being written. Quitting waits for them.
     pub writing: usize,
+    /// Why one of them was not written, until a frame has shown it.
+    pub unwritten: Option<Text>,
     pub effects: Vec<Effect>,
 
     pub queue: Option<super::queue::Queue>,
@@ -129,6 +131,7 @@ impl State {
             library: None,
             has_opened: false,
             writing: 0,
+            unwritten: None,
             title: Text::default(),
             skipped: Vec::new(),
             overlay: Vec::new(),

@@ -119,16 +119,9 @@ pub fn write(
     path: PathBuf,
     write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
 ) {
-    state.writing += 1;
-    state.quietly(
-        move || Ok(write(&path).map(|()| path)),
-        |state, written| {
-            state.writing -= 1;
-            match written {
-                Ok(path) => state.tell(format!("Saved {}", path.display())),
-                Err(error) => state.fail(error),
-            }
-        },
+    state.write(
+        move || write(&path).map(|()| path),
+        |state, path| state.tell(format!("Saved {}", path.display())),
     );
 }
 
