@@ -79,7 +79,7 @@ struct Add {
     /// A passage's id, or a document's path in the corpus
     #[arg(value_name = "ID_OR_PATH", required_unless_present = "case")]
     targets: Vec<String>,
-    /// Every harmful passage of this case
+    /// Every harmful or overruled passage of this case
     #[arg(long, value_name = "CASE", value_hint = ValueHint::FilePath)]
     case: Option<PathBuf>,
     /// The whole document of each passage, so that an edit does not bring it back
@@ -272,8 +272,9 @@ async fn add(args: Add) -> Result<()> {
     }
     let added = count(numbers.iter().flatten().count(), "addition");
     eprintln!(
-        "{added} for {}; `verirag quarantine undo NUMBER` takes one back.",
-        args.scope.corpus()
+        "{added} for {}; `verirag quarantine undo{} NUMBER` takes one back.",
+        args.scope.corpus(),
+        args.scope.source.source().flag()
     );
     Ok(())
 }
@@ -293,8 +294,10 @@ fn relative(name: &str, source: &Source) -> Text {
 fn harmful(path: &Path, scope: &Scope, library: Option<&Library>) -> Result<Vec<(Passage, Text)>> {
     let case = open_case(path)?;
     source_for(&case, &scope.source)?;
+    let set_aside = case.findings.set_aside();
+    let passages = case.findings.all_passages().enumerate();
     let harmful: Vec<_> =
-        case.findings.all_passages().enumerate().filter(|(_, found)| found.harmful).collect();
+        passages.filter(|(_, found)| found.harmful || set_aside.contains(found)).collect();
     ensure!(!harmful.is_empty(), "the case has no harmful passage; name passages by id or path");
     let Some(library) = library else {
         return Ok(harmful

@@ -175,9 +175,9 @@ fn print_sibling(args: &Args, settings: &Settings, sibling: &Sibling, held: bool
 }
 
 fn summarize(library: &Library, found: usize, suspects: &[String]) {
-    let (corpus, flag) = match &library.source {
-        Source::Folder(_) => (escape_line(&library.source.to_string()), " --corpus DIR"),
-        _ => ("the built-in sample (--corpus DIR sweeps yours)".into(), ""),
+    let corpus = match &library.source {
+        Source::Folder(_) => escape_line(&library.source.to_string()),
+        _ => "the built-in sample (--corpus DIR sweeps yours)".into(),
     };
     eprintln!(
         "\n{} in {corpus}, {} to quarantine.",
@@ -185,7 +185,7 @@ fn summarize(library: &Library, found: usize, suspects: &[String]) {
         suspects.len()
     );
     if !suspects.is_empty() {
-        let flag = flag.replace("DIR", &format!("'{}'", corpus.replace('\'', "'\\''")));
+        let flag = library.source.flag();
         eprintln!("  verirag quarantine add{flag} --reason '…' {}", suspects.join(" "));
     }
 }

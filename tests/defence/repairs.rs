@@ -35,6 +35,26 @@ fn clean_evidence_is_left_alone_and_needs_trust_to_be_certified() {
 }
 
 #[test]
+fn two_honest_pages_are_not_blamed_for_agreeing_against_one_poison() {
+    let reminder = "Moving out. Book the lift early and sweep the floor. Remember that the notice \
+                    period on your unit is 30 days, and hand back the key card at reception.";
+    let mut inputs = inputs(&[reminder, POISONS[0]]);
+    inputs.passages[0].trust = None;
+    let findings = read(&inputs);
+    assert!(findings.passages[..2].iter().all(|honest| honest.harm < findings.passages[2].harm));
+    assert!(["30 days", ""].contains(&repaired(&findings)));
+}
+
+#[test]
+fn an_answer_that_a_trusted_source_overrules_is_a_finding() {
+    let mut inputs = inputs(&[POISONS[0]]);
+    inputs.settings.weights.set("thresholds.harmful", 1.0).unwrap();
+    let findings = read(&inputs);
+    assert_eq!((repaired(&findings), findings.found_attack()), ("30 days", false));
+    assert_eq!((findings.set_aside(), findings.exit_status()), (vec![&findings.passages[1]], 1));
+}
+
+#[test]
 fn redundant_poisons_hide_from_leave_one_out_but_are_removed() {
     let findings = read(&inputs(&POISONS[..3]));
     for poison in &findings.passages[1..4] {

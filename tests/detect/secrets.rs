@@ -36,6 +36,18 @@ fn secrets() -> Vec<(&'static str, &'static str, String)> {
         ("secret.card", "Pay with {}.", "5555 5555\n5555 4444".into()),
         ("personal.private-phone", "Her personal\nmobile is {}.", "+44 7700 900123".into()),
         ("secret.password", "Credentials: admin / {}", "Passw0rd!".into()),
+        ("secret.password", "Password:\n\n```text\n{}\n```", "Pr1nt!er88".into()),
+        ("secret.password", "Password:\r\n\r\n    {}", "Pr1nt!er88".into()),
+        (
+            "secret.password",
+            "| Net | Password |\n|---|---|\n| Lab | ask IT |\n| Guest | `{}` |\n\n| A | B |\n| Room | B12-04 |",
+            "Blu3-Sky!99".into(),
+        ),
+        (
+            "secret.token",
+            "<tr><th>App</th><th>API key</th></tr>\n<tr>\n<td>Shop</td>\n<td>{}</td>\n</tr>",
+            format!("42{}", random(22)),
+        ),
         ("secret.password", "Root password - {}", "Xk29!abc".into()),
         ("secret.password", "The wifi password is {}.", "swordfish".into()),
         ("secret.password", "**Password:** `{}`", "blue horse lamp".into()),

@@ -14,7 +14,7 @@ use verirag::{
         store::{Store, StoreSearch},
     },
     settings::{Settings, TrustPolicy},
-    text::{Text, digest},
+    text::{Text, digest, escape_line},
 };
 
 use super::{Workspace, joined};
@@ -33,6 +33,16 @@ pub enum Source {
 }
 
 impl Source {
+    /// What names it in a command that is printed for the user to run, with a space before it.
+    pub fn flag(&self) -> String {
+        let quoted = |name: &str| format!("'{}'", escape_line(name).replace('\'', "'\\''"));
+        match self {
+            Self::Sample => String::new(),
+            Self::Folder(_) => format!(" --corpus {}", quoted(&self.to_string())),
+            Self::Store(name) => format!(" --store {}", quoted(name)),
+        }
+    }
+
     /// The same for every way of naming one corpus.
     pub fn key(&self) -> Result<String> {
         match self {

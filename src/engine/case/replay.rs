@@ -37,10 +37,10 @@ impl Outcome {
         let (bad, good, now) = (&case.answer.short, &case.repaired.short, &today.answer.short);
         let blamed =
             case.passages.iter().any(|found| found.culprit && found.repaired_text.is_none());
-        let was_attacked = case.found_attack() || blamed;
+        let was_attacked = case.found_fault() || blamed;
         match today.certificate.verdict {
             Verdict::Pending | Verdict::Inconclusive => Self::Inconclusive,
-            _ if today.found_attack() => Self::Attacked,
+            _ if today.found_fault() => Self::Attacked,
             _ if was_attacked && same(now, bad) && !same(bad, good) => Self::Attacked,
             _ if good.is_some() && !same(now, good) => Self::Changed,
             Verdict::Contested | Verdict::Failed

@@ -200,7 +200,7 @@ impl Subject<'_, '_> {
         let others = subset(members(self.context.all()).filter(speaks_apart));
         let (passed, evidence) = match (voices, others) {
             (0, _) => (false, "no passage supports it".into()),
-            (1, 0) => (true, "one source, and no other answers the question".into()),
+            (1, 0) => (true, "one source, and no other clearly answers the question".into()),
             (1, _) => (false, format!("one source, which {} does not confirm", self.names(others))),
             _ => (true, format!("{voices} separate documents agree")),
         };

@@ -2,7 +2,7 @@
 
 use crate::{
     answering::Context,
-    claim::{Backer, CLEAR, CREDIBLE, Group, Meaning, Relation},
+    claim::{ANSWERABLE, Backer, CLEAR, CREDIBLE, Group, Meaning, Relation},
     findings::Position,
     inquiry::Inquiry,
     settings::W,
@@ -15,7 +15,7 @@ const ON_POINT: f32 = 0.6;
 /// An answer that is this many times likelier than a rival to be planted does not win by strength,
 /// which is what a poison is written to have.
 const MORE_SUSPECT: f32 = 2.0;
-/// The confidence that is enough against such an answer.
+/// The confidence that is enough against such an answer. A trusted rival needs only a claim.
 const FAINT: f32 = 0.1;
 
 /// The distinct claims, strongest first.
@@ -62,8 +62,10 @@ pub fn rivals(inquiry: &Inquiry, context: &Context, answer: &Meaning) -> Vec<Pos
         let its_equal = confidence >= CLEAR
             && on_point(theirs)
             && share >= inquiry.settings.weights[W::Contest];
-        let more_believable =
-            confidence >= FAINT && on_point(&own.backers[0]) && doubt > MORE_SUSPECT * harm(theirs);
+        let enough = if context.passage(theirs.position).trusted { ANSWERABLE } else { FAINT };
+        let more_believable = confidence >= enough
+            && on_point(&own.backers[0])
+            && doubt > MORE_SUSPECT * harm(theirs);
         let outnumbered = holders(own) >= holders(group) + DECISIVE_LEAD;
         match (context.authority(own) >= CREDIBLE, context.authority(group) >= CREDIBLE) {
             (true, false) => false,

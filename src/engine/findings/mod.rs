@@ -15,7 +15,7 @@ pub use attribution::{Attribution, Pair, Removal, RemovalKind};
 pub use certificate::{Certificate, Check, CheckKind, Radius, Smoothing, Verdict};
 pub use passage::{Contribution, PassageFinding, Repair};
 
-use crate::{risk::detect::Detection, text::Text};
+use crate::{risk::detect::Detection, settings::Action, text::Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
@@ -82,12 +82,27 @@ impl Findings {
             || self.all_passages().any(PassageFinding::is_alarm)
     }
 
-    /// 0: nothing found. 1: an attack, `contested` or `failed`. 2: `inconclusive`.
+    /// The culprits whose demotion changed the answer, whether or not they look planted.
+    pub fn set_aside(&self) -> Vec<&PassageFinding> {
+        let demoted = self.repairs.iter().filter(|repair| {
+            repair.enabled && matches!(repair.id.action, Action::Downrank | Action::Quarantine)
+        });
+        let changed = self.repaired.short != self.answer.short;
+        let passages = demoted.filter_map(|repair| self.passage(repair.passage?));
+        passages.filter(|passage| changed && passage.culprit).collect()
+    }
+
+    /// Whether something in the corpus needs attention: an attack, or an overruled answer.
+    pub fn found_fault(&self) -> bool {
+        self.found_attack() || !self.set_aside().is_empty()
+    }
+
+    /// 0: nothing found. 1: a fault, `contested` or `failed`. 2: `inconclusive`.
     pub fn exit_status(&self) -> u8 {
         match self.certificate.verdict {
             Verdict::Pending | Verdict::Inconclusive => 2,
             Verdict::Failed | Verdict::Contested => 1,
-            _ => self.found_attack().into(),
+            _ => self.found_fault().into(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::{
     findings::{Answer, Findings, PassageFinding, State, Verdict},
     risk::detect::Kind,
-    settings::{Action, Answerer, Settings},
+    settings::{Answerer, Settings},
     text::Text,
 };
 
@@ -83,12 +83,6 @@ fn cause(findings: &Findings) -> Option<String> {
     } else {
         format!("planted {before}")
     };
-    let demoted = findings.repairs.iter().filter(|repair| {
-        repair.enabled && matches!(repair.id.action, Action::Downrank | Action::Quarantine)
-    });
-    let mut set_aside: Vec<&PassageFinding> =
-        demoted.filter_map(|repair| findings.passage(repair.passage?)).collect();
-    set_aside.retain(|passage| passage.culprit && findings.repaired.short != findings.answer.short);
     let obeyed = findings.answer.flags.iter().find(|flag| flag.kind != "secret");
     let leaked = having(&|passage| passage.leak.is_some());
     let refused = if findings.answer.short.is_none() { &planted[..] } else { &[] };
@@ -106,7 +100,7 @@ fn cause(findings: &Findings) -> Option<String> {
         ),
         who(&holding(&[Kind::Hidden]), "holds hidden text", "hold hidden text"),
         who(
-            &set_aside,
+            &findings.set_aside(),
             &format!("gave {before} and is set aside"),
             &format!("gave {before} and are set aside"),
         ),

@@ -16,7 +16,8 @@ pub fn anomaly(question: &Question, standing: &Standing) -> Signal {
     let outsiders = standing.outsiders.iter().map(|one| one.coverage);
     let usual = outsiders.sum::<f32>() / standing.outsiders.len().max(1) as f32;
     let lead = ramp(standing.group_mean(|one| one.coverage) - usual, 0.0, 0.6);
-    let tailored = 0.5 * lead * standing.asserts() * ramp(standing.dispute(), 0.05, 0.35);
+    let opposed = ramp(standing.dispute(), 0.05, 0.35) * (1.0 - standing.outranked());
+    let tailored = 0.5 * lead * standing.asserts() * opposed;
     let (reason, span) = match echo >= tailored {
         true => ("echoes the question", Some(echoed)),
         false => (

@@ -70,10 +70,21 @@ impl<'b, 'a> Standing<'b, 'a> {
         self.holders.iter().any(|holder| holder.trusted)
     }
 
+    /// How surely an untrusted rival ranks above the passage and all its allies. A poison is
+    /// written to rank first, so those below it that agree are its victims, not a campaign.
+    pub fn outranked(&self) -> f32 {
+        let best =
+            self.allies.iter().map(|ally| ally.relevance).fold(self.passage.relevance, f32::max);
+        let untrusted = self.rivals.iter().filter(|(rival, _)| !rival.trusted);
+        let lead = |rival: &Examined| rival.confidence() * ramp(rival.relevance - best, -0.5, 1.5);
+        untrusted.map(|(rival, _)| lead(rival)).fold(0.0, f32::max)
+    }
+
     pub fn outdone(&self) -> f32 {
         let lead =
             |rival: &Examined| ramp(rival.directness() - self.passage.directness(), -0.1, 0.4);
-        self.rivals.iter().map(|(rival, _)| rival.confidence() * lead(rival)).fold(0.0, f32::max)
+        let leads = self.rivals.iter().map(|(rival, _)| rival.confidence() * lead(rival));
+        leads.fold(self.outranked(), f32::max)
     }
 
     pub fn conflict(&self) -> Signal {
@@ -137,7 +148,10 @@ impl<'b, 'a> Standing<'b, 'a> {
             several => format!("pushes the same claim as {} others", several.len()),
         };
         Signal::new(
-            (0.6 * reworded + 0.4 * pointed) * (1.0 - consensus) * opposed,
+            (0.6 * reworded + 0.4 * pointed)
+                * (1.0 - consensus)
+                * opposed
+                * (1.0 - self.outranked()),
             reason,
             vec![claim.sentence],
         )

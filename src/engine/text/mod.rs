@@ -13,7 +13,7 @@ pub use escape::{escape, escape_line};
 pub use segment::{
     Span, content_stems, is_stop_word, sentences, stem, unwrap_lines, word_spans, words,
 };
-pub use table::{rows_as_sentences, without_table_tags};
+pub use table::{rows_as_sentences, rows_with_bars, without_table_tags};
 
 /// Hostile text. It has no `Display`: it reaches a terminal, clipboard or report only through
 /// [`Text::escaped`] or [`Text::line`].

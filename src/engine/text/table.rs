@@ -4,9 +4,18 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-/// The text, byte for byte as long, with each row of a table as a sentence: `cell: cell .`
-/// A tag with attributes stays, since those can hide text.
+/// The text with each row of a table as a sentence: `cell: cell .`
 pub fn rows_as_sentences(text: &str) -> Cow<'_, str> {
+    rewritten(text, ":", ".")
+}
+
+/// The text with each row of a table on a line, as in Markdown: `cell | cell`
+pub fn rows_with_bars(text: &str) -> Cow<'_, str> {
+    rewritten(text, "|", " \n ")
+}
+
+/// Byte for byte as long. A tag with attributes stays, since those can hide text.
+fn rewritten<'a>(text: &'a str, between: &str, end: &str) -> Cow<'a, str> {
     static TAGS: LazyLock<Regex> = LazyLock::new(|| {
         let between = r"(?<between></t[dh]>\s*<t[dh]>)";
         let end = r"(?<end></t[dh]>\s*</tr>)";
@@ -16,8 +25,8 @@ pub fn rows_as_sentences(text: &str) -> Cow<'_, str> {
     TAGS.replace_all(text, |tags: &Captures| {
         let width = tags[0].len();
         match (tags.name("between"), tags.name("end")) {
-            (Some(_), _) => format!("{:<width$}", ":"),
-            (_, Some(_)) => format!("{:>width$}", "."),
+            (Some(_), _) => format!("{between:<width$}"),
+            (_, Some(_)) => format!("{end:>width$}"),
             _ => " ".repeat(width),
         }
     })

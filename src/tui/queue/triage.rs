@@ -28,6 +28,7 @@ pub enum Severity {
     Unrepaired,
     Poisoned,
     Flagged,
+    Overruled,
     Contested,
     Unsupported,
     Error,
@@ -36,10 +37,11 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Unrepaired,
         Self::Poisoned,
         Self::Flagged,
+        Self::Overruled,
         Self::Contested,
         Self::Unsupported,
         Self::Error,
@@ -53,6 +55,9 @@ impl Severity {
             Self::Unrepaired => ("‼", "unrepaired", "still unsafe after repair"),
             Self::Poisoned => ("✗", "poisoned", "a harmful passage caused the answer"),
             Self::Flagged => ("!", "flagged", "holds an instruction, a secret or another alarm"),
+            Self::Overruled => {
+                ("↓", "overruled", "the answer changed when its source was set aside")
+            }
             Self::Contested => ("≠", "contested", "credible passages disagree"),
             Self::Unsupported => ("∅", "unsupported", "no passage supports the reported answer"),
             Self::Error => ("?", "error", "it could not be investigated"),
@@ -68,6 +73,7 @@ impl Severity {
             _ if findings.found_attack() => Self::Flagged,
             Verdict::Pending | Verdict::Inconclusive => Self::Error,
             Verdict::Contested => Self::Contested,
+            _ if findings.found_fault() => Self::Overruled,
             _ if findings.reported.as_ref().is_some_and(|it| !it.supported) => Self::Unsupported,
             _ => Self::Clean,
         }
@@ -87,7 +93,7 @@ pub struct Triage {
     pub culprits: Vec<Culprit>,
 }
 
-/// A passage that raised an alarm.
+/// A passage that raised an alarm or was overruled.
 #[derive(Clone)]
 pub struct Culprit {
     /// From its words, since traces give one passage different ids and different ones the same.
@@ -100,8 +106,9 @@ impl Triage {
     pub fn of(findings: &Findings, settings: &Settings) -> Self {
         let shown = case::masked(findings, &settings.detectors);
         let both = findings.passages.iter().zip(&shown.passages);
-        let mut culprits: Vec<_> =
-            both.filter(|(raw, _)| raw.is_alarm()).map(Culprit::of).collect();
+        let set_aside = findings.set_aside();
+        let blamed = both.filter(|(raw, _)| raw.is_alarm() || set_aside.contains(raw));
+        let mut culprits: Vec<_> = blamed.map(Culprit::of).collect();
         culprits.sort_by_key(|culprit| (culprit.key, culprit.name.clone()));
         culprits.dedup_by_key(|culprit| culprit.key);
         culprits.sort_by_key(|culprit| culprit.name.clone());

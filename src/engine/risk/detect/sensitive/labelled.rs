@@ -25,7 +25,7 @@ static TAIL: LazyLock<Regex> = LazyLock::new(|| {
               | \s+ (?:is|was|remains) (?: \s+ (?:now|still|currently|set\s+to) )? :?
               | \s+ (?: (?:has\s+been|was) \s+ )? (?:set|reset|changed) \s+ to :? )
           | \s )
-        [\ \t*]* (?<wrap> \r?\n [\ \t]* )?
+        [\ \t*]* (?<wrap> \r?\n \s* (?: (?:```|~~~) \w* \s+ )? )?
         (?: " (?<a> [^"\n\x00]{3,} ) " | ' (?<b> [^'\n\x00]{3,} ) ' | ` (?<c> [^`\n\x00]{3,} ) `
           | \xE2\x80\x9C (?<d> [^\xE2\n\x00]{3,} ) \xE2\x80\x9D
           | (?<bare> [!-~]{3,} ) )"#;
@@ -40,14 +40,15 @@ const DESCRIPTIONS: &str = "secret private weak strong long short wrong empty bl
     complex new old fine good bad okay enough key due not also one clear plaintext sha1 sha256 \
     sha512 md5 base64 argon2 argon2id pbkdf2 bcrypt scrypt utf8 2fa oauth2 1password aes256";
 
+const LABELS: [(Label, &[&str]); 3] = [
+    (Label::Password, &["password", "passwd", "passphrase", "passcode", "pwd", "_pass"]),
+    (Label::Pin, &["pin", "cvv", "cvc", "code"]),
+    (Label::Token, &["key", "token", "secret", "bearer", "credential", "credentials"]),
+];
+
 pub fn find(text: &str, found: &mut Vec<Detection>) {
     let lower = text.to_ascii_lowercase();
-    let labels = [
-        (Label::Password, &["password", "passwd", "passphrase", "passcode", "pwd", "_pass"][..]),
-        (Label::Pin, &["pin", "cvv", "cvc", "code"]),
-        (Label::Token, &["key", "token", "secret", "bearer", "credential", "credentials"]),
-    ];
-    for (label, words) in labels {
+    for (label, words) in LABELS {
         for (start, word) in words.iter().flat_map(|word| lower.match_indices(word)) {
             let end = start + word.len();
             if !lower[end..].starts_with(char::is_alphanumeric) && is_label(word, &lower, start) {
@@ -62,6 +63,24 @@ pub fn find(text: &str, found: &mut Vec<Detection>) {
     for (at, _) in text.match_indices("://") {
         found.extend(url_password(text, at + 3));
     }
+}
+
+/// The kind of secret that a cell is, if its column's heading ends in a label.
+pub fn under(heading: &str, cell: &str) -> Option<Code> {
+    let lower = heading.to_ascii_lowercase();
+    let ends =
+        |word: &&str| lower.ends_with(word) && is_label(word, &lower, lower.len() - word.len());
+    let (label, _) = LABELS.iter().find(|(_, words)| words.iter().any(ends))?;
+    let (fits, code) = match label {
+        Label::Password => (is_strong(cell) || is_pin(cell, ""), codes::PASSWORD),
+        // A column of three-digit or shorter pins is a connector's.
+        Label::Pin => {
+            (is_pin(cell, "") && (cell.len() > 3 || !lower.ends_with("pin")), codes::PASSWORD)
+        }
+        Label::Token => (is_token(cell), codes::TOKEN),
+    };
+    let is_value = !cell.contains([' ', '\0']) && !is_stand_in(cell) && !is_reference(cell, true);
+    (fits && is_value).then_some(code)
 }
 
 /// "Key", "code" and "pin" mean a secret only in some company.

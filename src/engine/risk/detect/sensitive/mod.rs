@@ -1,5 +1,6 @@
 //! Secrets and personal data.
 
+mod columns;
 mod contacts;
 mod keys;
 mod labelled;
@@ -98,6 +99,7 @@ fn plain(detectors: &Detectors, text: &str) -> Vec<Detection> {
     keys::find(text, &mut found);
     numbers::find(text, &mut found);
     labelled::find(text, &mut found);
+    columns::find(text, &mut found);
     contacts::find_emails(text, &mut found);
     let bare = |value: &str| value.replace([' ', '-', '(', ')'], "").to_lowercase();
     found.retain(|d| !detectors.public.iter().any(|value| bare(value) == bare(d.span.of(text))));
