@@ -267,11 +267,6 @@ impl Index {
         embedding
             .fill(&self.snapshot().shards.values().map(part).collect::<Result<Vec<_>>>()?, watch)
     }
-
-    /// How far the embedding in the background has come, while there is any.
-    pub fn background_progress(&self) -> Option<Progress> {
-        self.0.embedding.as_ref()?.progress()
-    }
 }
 
 fn folder_of(corpus: &Corpus, cache: &Path) -> PathBuf {
