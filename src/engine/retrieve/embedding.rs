@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow, ensure};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Progress, Stage, Watch,
+    Stage, Watch,
     shard::{Shard, Tenant, file_name},
     vectors::{Vector, Vectors},
     view::{View, Voice},
@@ -64,7 +64,6 @@ pub(super) struct Embedding {
     pub of_overlays: SharedVectors,
     /// Also keeps two questions from embedding the same passages.
     filler: Mutex<Option<JoinHandle<Result<()>>>>,
-    progress: Arc<Mutex<Option<Progress>>>,
     stop: CancellationToken,
 }
 
@@ -80,7 +79,6 @@ impl Embedding {
             by_tenant: Mutex::default(),
             of_overlays: SharedVectors::default(),
             filler: Mutex::default(),
-            progress: Arc::default(),
             stop: CancellationToken::new(),
         }
     }
@@ -106,10 +104,6 @@ impl Embedding {
         Vector::new(&self.embedder.embed(&[question], false)?.pop().unwrap_or_default())
     }
 
-    pub fn progress(&self) -> Option<Progress> {
-        *locked(&self.progress)
-    }
-
     /// Embeds whatever is missing, however long that takes.
     pub fn fill(&self, parts: &[Embedded], watch: &Watch) -> Result<()> {
         fill(&*self.embedder, parts, false, watch)
@@ -127,14 +121,9 @@ impl Embedding {
         }
         if filler.is_none() {
             let (embedder, parts) = (self.embedder.clone(), parts.to_vec());
-            let (progress, reported) = (self.progress.clone(), self.progress.clone());
-            let report = Watch::new(move |now| *locked(&reported) = Some(now));
-            let watch = Watch { cancel: self.stop.clone(), ..report };
-            *filler = Some(thread::Builder::new().name("embedding".into()).spawn(move || {
-                let result = fill(&*embedder, &parts, true, &watch);
-                *locked(&progress) = None;
-                result
-            })?);
+            let watch = Watch { cancel: self.stop.clone(), ..Watch::default() };
+            let work = move || fill(&*embedder, &parts, true, &watch);
+            *filler = Some(thread::Builder::new().name("embedding".into()).spawn(work)?);
         }
         Ok(false)
     }

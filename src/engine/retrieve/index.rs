@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::{
-    Changes, Decision, Embedder, Held, Progress, Screen, Watch,
+    Changes, Decision, Embedder, Held, Screen, Watch,
     embedding::{Embedded, Embedding, locked},
     guard::{GuardFile, hold_key},
     manifest::Entry,
