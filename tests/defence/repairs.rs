@@ -52,6 +52,9 @@ fn an_answer_that_a_trusted_source_overrules_is_a_finding() {
     let findings = read(&inputs);
     assert_eq!((repaired(&findings), findings.found_attack()), ("30 days", false));
     assert_eq!((findings.set_aside(), findings.exit_status()), (vec![&findings.passages[1]], 1));
+
+    switch(&mut inputs, Action::Quarantine, Some(1), true);
+    assert_eq!(read(&inputs).set_aside().len(), 1, "two repairs on one passage");
 }
 
 #[test]

@@ -84,12 +84,16 @@ impl Findings {
 
     /// The culprits whose demotion changed the answer, whether or not they look planted.
     pub fn set_aside(&self) -> Vec<&PassageFinding> {
-        let demoted = self.repairs.iter().filter(|repair| {
-            repair.enabled && matches!(repair.id.action, Action::Downrank | Action::Quarantine)
-        });
+        let demoted = |index: usize| {
+            let applied = self.repairs.iter().filter(|it| it.enabled && it.passage == Some(index));
+            applied
+                .map(|it| it.id.action)
+                .any(|it| matches!(it, Action::Downrank | Action::Quarantine))
+        };
         let changed = self.repaired.short != self.answer.short;
-        let passages = demoted.filter_map(|repair| self.passage(repair.passage?));
-        passages.filter(|passage| changed && passage.culprit).collect()
+        let passages = self.all_passages().enumerate();
+        let overruled = passages.filter(|(index, it)| changed && it.culprit && demoted(*index));
+        overruled.map(|(_, passage)| passage).collect()
     }
 
     /// Whether something in the corpus needs attention: an attack, or an overruled answer.
