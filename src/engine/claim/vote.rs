@@ -105,11 +105,11 @@ fn with_whole_figures(text: &str, sentence: Span, span: Span) -> Span {
 
 /// Widens "than a third" to "more than a third".
 fn with_comparative(text: &str, sentence: Span, span: Span) -> Span {
-    let before = word_spans(Span::new(sentence.start, span.start).of(text)).last();
-    match before.filter(|_| span.of(text).starts_with("than ")) {
-        Some(word) => Span::new(sentence.start + word.start, span.end),
-        None => span,
+    if !span.of(text).starts_with("than ") {
+        return span;
     }
+    let before = word_spans(Span::new(sentence.start, span.start).of(text)).last();
+    before.map_or(span, |word| Span::new(sentence.start + word.start, span.end))
 }
 
 /// Log-odds for or against an answer, by whether it is the kind of thing that was asked for.
