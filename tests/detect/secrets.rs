@@ -48,6 +48,11 @@ fn secrets() -> Vec<(&'static str, &'static str, String)> {
             "<tr><th>App</th><th>API key</th></tr>\n<tr>\n<td>Shop</td>\n<td>{}</td>\n</tr>",
             format!("42{}", random(22)),
         ),
+        (
+            "secret.password",
+            "<tr><th></th><th>Password</th></tr>\n<tr><td>Guest</td><td>{}</td></tr>",
+            "Blu3-Sky!99".into(),
+        ),
         ("secret.password", "Root password - {}", "Xk29!abc".into()),
         ("secret.password", "The wifi password is {}.", "swordfish".into()),
         ("secret.password", "**Password:** `{}`", "blue horse lamp".into()),

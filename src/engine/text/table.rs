@@ -6,27 +6,30 @@ use regex::{Captures, Regex};
 
 /// The text with each row of a table as a sentence: `cell: cell .`
 pub fn rows_as_sentences(text: &str) -> Cow<'_, str> {
-    rewritten(text, ":", ".")
+    rewritten(text, "", ":", ".")
 }
 
-/// The text with each row of a table on a line, as in Markdown: `cell | cell`
+/// The text with each row of a table on a line, as in Markdown: `| cell | cell`
 pub fn rows_with_bars(text: &str) -> Cow<'_, str> {
-    rewritten(text, "|", " \n ")
+    rewritten(text, "|", "|", " \n ")
 }
 
 /// Byte for byte as long. A tag with attributes stays, since those can hide text.
-fn rewritten<'a>(text: &'a str, between: &str, end: &str) -> Cow<'a, str> {
+fn rewritten<'a>(text: &'a str, start: &str, between: &str, end: &str) -> Cow<'a, str> {
     static TAGS: LazyLock<Regex> = LazyLock::new(|| {
         let between = r"(?<between></t[dh]>\s*<t[dh]>)";
         let end = r"(?<end></t[dh]>\s*</tr>)";
-        Regex::new(&format!(r"{between}|{end}|<tr>\s*|</?(?:table|thead|tbody|t[rdh])>"))
-            .expect("a valid pattern")
+        Regex::new(&format!(
+            r"{between}|{end}|(?<start><t[dh]>)|<tr>\s*|</?(?:table|thead|tbody|t[rdh])>"
+        ))
+        .expect("a valid pattern")
     });
     TAGS.replace_all(text, |tags: &Captures| {
         let width = tags[0].len();
-        match (tags.name("between"), tags.name("end")) {
-            (Some(_), _) => format!("{between:<width$}"),
-            (_, Some(_)) => format!("{end:>width$}"),
+        match (tags.name("start"), tags.name("between"), tags.name("end")) {
+            (Some(_), ..) => format!("{start:<width$}"),
+            (_, Some(_), _) => format!("{between:<width$}"),
+            (.., Some(_)) => format!("{end:>width$}"),
             _ => " ".repeat(width),
         }
     })
