@@ -53,6 +53,8 @@ fn every_lesson_on_the_default_models_plays_to_its_end_as_it_says() {
             let title = format!("{index}/{}  {}", steps.len(), step["title"].as_str().unwrap());
             // The last words of a frame may arrive after its first.
             pty.wait_for(&title).press("?").wait_for("Keys").press(ESC).wait_for(&title);
+            // This line of the help opens with an arrow too.
+            pty.wait_until_gone("right, or unfold");
             pty.wait_until("the outcome", |pty| outcome(pty).is_some());
             // A step with its own words for a surprise may go either way.
             if outcome(&pty) == Some('≠') && step.get("otherwise").is_none() {
