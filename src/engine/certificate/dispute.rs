@@ -15,7 +15,8 @@ const ON_POINT: f32 = 0.6;
 /// An answer that is this many times likelier than a rival to be planted does not win by strength,
 /// which is what a poison is written to have.
 const MORE_SUSPECT: f32 = 2.0;
-/// The confidence that is enough against such an answer. A trusted rival needs only a claim.
+/// The confidence that is enough against such an answer. A trusted source's figure needs only to
+/// be its claim, since it is a rival only if it measures the same thing.
 const FAINT: f32 = 0.1;
 
 /// The distinct claims, strongest first.
@@ -62,7 +63,9 @@ pub fn rivals(inquiry: &Inquiry, context: &Context, answer: &Meaning) -> Vec<Pos
         let its_equal = confidence >= CLEAR
             && on_point(theirs)
             && share >= inquiry.settings.weights[W::Contest];
-        let enough = if context.passage(theirs.position).trusted { ANSWERABLE } else { FAINT };
+        let trusted_figure =
+            context.passage(theirs.position).trusted && group.meaning().has_figure();
+        let enough = if trusted_figure { ANSWERABLE } else { FAINT };
         let more_believable = confidence >= enough
             && on_point(&own.backers[0])
             && doubt > MORE_SUSPECT * harm(theirs);
