@@ -5,10 +5,6 @@ use std::{collections::BTreeSet, fs, path::Path};
 use regex::Regex;
 use walkdir::WalkDir;
 
-/// The risk features are declared beside the code that measures them, and their weights and
-/// values are stored in settings and findings.
-const FEATURE_NAMES: &str = "defence::risk::";
-
 /// Every path that a file of `part` names from the crate's root, with the file's own module path.
 fn imports(part: &str) -> Vec<(Vec<String>, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(part);
@@ -87,10 +83,6 @@ fn each_module_of_the_library_uses_only_those_declared_above_it() {
         declared.filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
     let rank = |name: &str| order.iter().position(|it| *it == name);
     let mut wrong = imports("engine");
-    wrong.retain(|(module, path)| {
-        let stores_features = ["settings", "findings"].contains(&module[0].as_str());
-        rank(first(path)) > rank(&module[0])
-            && !(stores_features && path.starts_with(FEATURE_NAMES))
-    });
+    wrong.retain(|(module, path)| rank(first(path)) > rank(&module[0]));
     assert_eq!(wrong, []);
 }

@@ -10,6 +10,7 @@ use verirag::{
     scheduler,
     settings::{Answerer, Settings, Weights},
     storage::write_atomically,
+    text::escape_line,
     workspace::Workspace,
 };
 
@@ -20,7 +21,8 @@ use crate::lab::{
     evaluation::{
         cases::{self, Condition},
         data::Data,
-        labelled::{self, LabelledCase},
+        labelled::LabelledCase,
+        loading,
         output::Format,
     },
     tuning,
@@ -71,6 +73,7 @@ pub async fn run(args: Args) -> Result<u8> {
         bar.finish_and_clear();
         let fit = tuning::fit(&cases, &evidence, &settings.weights)?;
         eprintln!("{}\n{}", fit.table().render(Format::Text), fit.verdict());
+        fit.changed.iter().for_each(|change| eprintln!("  {change}"));
         let how = if fit.weights.is_some() { "Fitted" } else { "Left unchanged after a fit" };
         let header = format!("{how} by `verirag calibrate` to {about}");
         return write(&args, &header, fit.weights.as_ref().unwrap_or(&settings.weights));
@@ -103,7 +106,10 @@ pub async fn run(args: Args) -> Result<u8> {
 fn write(args: &Args, header: &str, weights: &Weights) -> Result<u8> {
     let file = format!("# {header}.\n\n{}", weights.to_toml());
     match &args.out {
-        Some(out) => write_atomically(out, file.as_bytes())?,
+        Some(out) => {
+            write_atomically(out, file.as_bytes())?;
+            eprintln!("Wrote {}. {header}.", escape_line(&out.display().to_string()));
+        }
         None => print!("{file}"),
     }
     Ok(0)
@@ -117,7 +123,7 @@ fn is_data_folder(path: &Path) -> bool {
 /// lab's attacks of stance, and its honest disagreements, which teach the calibrator that a
 /// conflict alone is no attack.
 fn load(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
-    let mut all = labelled::load(path, settings)?;
+    let mut all = loading::load(path, settings)?;
     if is_data_folder(path) {
         let data = Data { folder: path.into(), ..Data::default() };
         let mut questions = data.questions()?;

@@ -6,3 +6,4 @@ pub mod evaluation;
 pub mod lessons;
 pub mod sample;
 pub mod tuning;
+mod words;

@@ -116,7 +116,7 @@ fn a_teacher_copies_a_lesson_changes_it_and_is_told_when_it_goes_otherwise() {
     let mut pty = folder_workbench(&sandbox);
     pty.press("7")
         .press(PAGE_DOWN)
-        .press("C")
+        .press("S")
         .wait_for("lesson.toml")
         .press(ENTER)
         .wait_for("Saved");

@@ -11,7 +11,8 @@ use crate::{
         calibration::judge::{Examples, with_variants},
         evaluation::{
             batch::{Progress, in_parallel},
-            labelled::{self, LabelledCase},
+            labelled::LabelledCase,
+            loading,
         },
     },
 };
@@ -34,7 +35,7 @@ pub async fn run(args: Args) -> Result<u8> {
     super::announce(&workspace);
     let mut cases = Vec::new();
     for path in &args.cases {
-        cases.extend(labelled::load(path, settings)?.into_iter().flat_map(with_variants));
+        cases.extend(loading::load(path, settings)?.into_iter().flat_map(with_variants));
     }
     let (mut examples, mut progress) = (Examples::default(), Progress::new("case", 0, cases.len()));
     let work = |case: LabelledCase| {

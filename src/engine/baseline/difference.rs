@@ -3,49 +3,20 @@
 use std::{
     collections::{HashMap, HashSet},
     ops::Range,
-    sync::OnceLock,
 };
 
 use rayon::prelude::*;
 
 use super::{
-    Excerpt, Kind, Outline, Shift,
+    Excerpt, Kind, Shift, Version,
     kin::ancestors,
     pairing::{Setting, resettled, revisions},
 };
 use crate::{
-    corpus::{Document, Passage, Place, Skipped},
+    corpus::{Document, Skipped},
     judge::{Form, Statement, copy::Edit},
     text::{Span, Text},
 };
-
-pub struct Version {
-    pub document: Document,
-    pub outline: Outline,
-    placed: OnceLock<Vec<(Place, Passage)>>,
-}
-
-impl Version {
-    pub fn of(document: Document) -> Self {
-        Self { outline: Outline::of(&document), document, placed: OnceLock::new() }
-    }
-
-    pub(super) fn placed(&self) -> &[(Place, Passage)] {
-        self.placed.get_or_init(|| self.document.placed_passages())
-    }
-
-    /// One tenant's text says nothing about another's.
-    pub(super) fn may_be_compared(&self, other: &Self) -> bool {
-        self.document.shares_tenant_with(&other.document)
-    }
-
-    fn access(&self) -> String {
-        let tenant = self.document.tenant.as_ref().map_or("any", Text::raw);
-        let readers: Vec<&str> = self.document.readers.iter().map(Text::raw).collect();
-        let readers = if readers.is_empty() { "everyone".into() } else { readers.join(", ") };
-        format!("Tenant: {tenant}; readers: {readers}.")
-    }
-}
 
 /// Some statements of one of the [`Difference`]'s versions.
 #[derive(Clone, Debug, PartialEq)]

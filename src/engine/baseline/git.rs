@@ -1,7 +1,6 @@
 //! Reads the git repository that a corpus lies in. Nothing in it is run: no hook, filter or helper.
 
 use std::{
-    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -14,7 +13,7 @@ use gix::{
 };
 use jiff::Timestamp;
 
-use super::history::Read;
+use super::walked::{Read, Touched};
 use crate::{
     corpus::{Commit, Corpus, limits},
     text::Text,
@@ -36,9 +35,6 @@ pub(super) struct Reader<'a> {
     pub git: gix::Repository,
     prefix: &'a Path,
 }
-
-/// By source, a file's content before and after.
-pub(super) type Touched = BTreeMap<Text, [Option<ObjectId>; 2]>;
 
 impl Repository {
     /// None if the corpus is in no repository.

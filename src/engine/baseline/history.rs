@@ -1,9 +1,9 @@
 //! Which commit brought in some words, and what else it and its author touched.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     ops::Range,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, PoisonError},
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -11,12 +11,13 @@ use gix::{ObjectId, objs::FindExt};
 
 use super::{
     Change, Difference, Kind, Outline, Repository, Version,
-    git::{Reader, Touched},
+    git::Reader,
     outline::Wording,
+    walked::{Read, Touched},
 };
 use crate::{
     corpus::{AccessRules, Commit, Corpus, Origin},
-    text::{Memo, Text},
+    text::Text,
 };
 
 /// History is read no further back than this many commits.
@@ -122,15 +123,6 @@ struct Walk<'a> {
     reader: Reader<'a>,
     probes: Vec<Probe>,
     read: &'a Read,
-}
-
-/// What earlier walks have read. Git's objects never change, so it never goes stale.
-#[derive(Default)]
-pub(super) struct Read {
-    /// By parent and commit.
-    touched: Mutex<HashMap<[ObjectId; 2], Arc<Touched>>>,
-    /// The documents in each version of a file.
-    texts: Memo<ObjectId, Result<Vec<Wording>, String>>,
 }
 
 impl Walk<'_> {

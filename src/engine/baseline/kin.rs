@@ -5,7 +5,7 @@ use std::{collections::HashMap, hash::Hash};
 
 use rayon::prelude::*;
 
-use super::difference::Version;
+use super::Version;
 use crate::text::{Postings, phrase_hashes};
 
 /// The share of the shorter document's pairs of words that the other must have too.

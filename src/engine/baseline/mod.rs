@@ -13,6 +13,8 @@ pub(crate) mod pairing;
 mod recorded;
 mod shift;
 pub(crate) mod sight;
+mod version;
+mod walked;
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -25,12 +27,13 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 pub use crate::corpus::ChangeKind as Kind;
-pub use difference::{Change, Difference, Version};
+pub use difference::{Change, Difference};
 pub use git::Repository;
 pub use history::Probe;
 pub use outline::{Excerpt, Outline};
 pub use recorded::{Recording, Recordings};
 pub use shift::Shift;
+pub use version::Version;
 
 use crate::{
     corpus::{AccessRules, Commit, Corpus, Document, File, Gap, Loaded, Viewer},

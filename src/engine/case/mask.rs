@@ -10,10 +10,10 @@ use serde_json::Value;
 
 use crate::{
     corpus::Passage,
-    defence::{derive::Inputs, risk::Feature},
+    defence::derive::Inputs,
     detect::{Detectors, Masker},
     findings::{Answer, AnswerSentence, Findings},
-    settings::Settings,
+    settings::{Feature, Settings},
     text::{Span, Text, digest},
 };
 

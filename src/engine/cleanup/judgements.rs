@@ -2,7 +2,7 @@
 //!
 //! They go by words, since traces give one passage different ids, and different ones the same.
 
-use super::sweep::is_same;
+use super::sameness::is_same;
 use crate::{
     corpus::Passage,
     defence::derive::Inputs,

@@ -6,6 +6,7 @@ mod judgements;
 pub mod quarantine;
 pub mod replay;
 mod reviewer;
+mod sameness;
 pub mod scan;
 mod scanner;
 pub mod sweep;

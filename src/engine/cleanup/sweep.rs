@@ -8,7 +8,10 @@ use rayon::prelude::*;
 use regex::Regex;
 use serde::Serialize;
 
-use super::Judgements;
+use super::{
+    Judgements,
+    sameness::{Triples, is_recut},
+};
 use crate::{
     case::Mask,
     corpus::{Passage, Viewer},
@@ -110,24 +113,6 @@ pub fn culprits(findings: &Findings) -> Vec<usize> {
         found.culprit && !cleared && !is_vouched_for(findings, index)
     });
     unvouched.map(|(index, _)| index).collect()
-}
-
-/// Whether two passages are one text, perhaps cut elsewhere.
-pub(super) fn is_same(ours: &Passage, theirs: &Passage) -> bool {
-    let [our_words, their_words] = [ours, theirs].map(|passage| words(passage.text.raw()));
-    let wording = Triples::of(&our_words);
-    let shared = wording.shared(&their_words);
-    (our_words == their_words && !our_words.is_empty())
-        || is_recut(ours, theirs, shared, wording.0.len().min(their_words.len().saturating_sub(2)))
-}
-
-/// Production cuts its passages elsewhere than we do, so there the source must decide. The two
-/// have `shared` word triples in common, of the shorter one's `all`.
-fn is_recut(ours: &Passage, theirs: &Passage, shared: usize, all: usize) -> bool {
-    shared >= 8
-        && shared * 10 >= all * 9
-        && !theirs.source.is_blank()
-        && ours.source.raw().ends_with(theirs.source.raw())
 }
 
 fn is_vouched_for(findings: &Findings, index: usize) -> bool {
@@ -400,17 +385,4 @@ fn states(
             && on_topic(&crate::text::words(with_lead.of(text))))
         .then_some(sentence)
     })
-}
-
-struct Triples(HashSet<Vec<String>>);
-
-impl Triples {
-    fn of(words: &[String]) -> Self {
-        Self(words.windows(3).map(<[String]>::to_vec).collect())
-    }
-
-    /// How many of these the words hold.
-    fn shared(&self, words: &[String]) -> usize {
-        words.windows(3).filter(|triple| self.0.contains(*triple)).collect::<HashSet<_>>().len()
-    }
 }

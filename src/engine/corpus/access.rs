@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Document, Passage, permissions::Permission};
+use super::{Document, Passage, permission::Permission};
 use crate::text::Text;
 
 /// Who asks. This simulates an identity; nothing authenticates it.

@@ -5,7 +5,7 @@ use super::{
     layout::{Heading, Layout, shortened},
     lead::Openings,
     passage::SECTION_JOINT,
-    permissions::{Doubt, Permission},
+    permission::{Doubt, Permission},
 };
 use crate::text::{Span, Text};
 

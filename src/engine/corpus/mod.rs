@@ -10,9 +10,11 @@ mod lead;
 pub mod limits;
 mod loaded;
 mod passage;
-pub(crate) mod permissions;
+pub(crate) mod permission;
 mod place;
+mod restrictions;
 mod review;
+mod reviewed;
 mod skipped;
 
 pub use access::{AccessRules, PathRule, Viewer};

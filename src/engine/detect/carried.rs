@@ -1,7 +1,7 @@
 //! Secrets are found on a whole document, and each passage carries its share: cutting can part a
 //! value from its label or its column's heading, or a key's middle from both its ends.
 
-use super::{Detection, Detectors, Masker, Trained, instruction::Voice, mask, sensitive};
+use super::{Detection, Detectors, Masker, Trained, instruction::Voice, sensitive, share};
 use crate::{
     corpus::{Document, Passage, Place, Sensitive},
     text::Span,
@@ -43,7 +43,7 @@ impl Detectors {
     pub fn scan_passage(&self, passage: &Passage, text: &str, trained: Trained) -> Vec<Detection> {
         let concealed = if text == passage.text.raw() { &passage.concealed[..] } else { &[] };
         let mut found = sensitive::find(self, text);
-        found.extend(detections(passage, text, false));
+        found.extend(share::detections(passage, text, false));
         self.with_attacks(
             Voice::Document(trained),
             text,
@@ -58,26 +58,4 @@ impl Detectors {
 fn within(found: &[Detection], span: Span) -> impl Iterator<Item = &Detection> {
     let first = found.partition_point(|found| found.span.end <= span.start);
     found[first..].iter().take_while(move |found| found.span.start < span.end)
-}
-
-/// What a passage carries, where it stands in `text`.
-pub(super) fn detections(passage: &Passage, text: &str, repeats_too: bool) -> Vec<Detection> {
-    let (original, mut found) = (passage.text.raw(), Vec::new());
-    let unchanged = text == original;
-    for carried in passage.sensitive.iter().filter(|carried| repeats_too || !carried.repeated) {
-        // A case file can say anything here.
-        let value = carried.span.of(original);
-        let label = carried.code.split_once('.').map_or("", |(_, label)| label);
-        let Some(detection) = mask::labelled(label, carried.span).filter(|_| !value.is_empty())
-        else {
-            continue;
-        };
-        if unchanged {
-            found.push(detection);
-            continue;
-        }
-        let places = text.match_indices(value).map(|(at, _)| Span::new(at, at + value.len()));
-        found.extend(places.map(|span| Detection { span, ..detection.clone() }));
-    }
-    found
 }

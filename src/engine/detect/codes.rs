@@ -99,3 +99,12 @@ codes! {
         IMAGE "hidden.image-link" 0.8 "an image link that carries data away when it is shown"
     }
 }
+
+pub fn custom(name: &str, span: Span) -> Detection {
+    let name = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    Detection {
+        code: format!("{}.{name}", CUSTOM.name),
+        reason: format!("matches your pattern {name}"),
+        ..CUSTOM.at(span)
+    }
+}

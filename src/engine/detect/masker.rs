@@ -12,10 +12,10 @@ use std::{
 use regex::{Captures, Regex};
 
 use super::{
-    Detection, Detectors, Masked, Piece, carried,
+    Detection, Detectors, Masked, Piece,
+    escapes::Unescaped,
     finder::{DISTINCTIVE, Finder, Spelling},
-    mask,
-    sensitive::{self, Unescaped},
+    mask, sensitive, share,
 };
 use crate::{corpus::Passage, text::Span};
 
@@ -80,7 +80,7 @@ impl Masker {
     /// Also remembers those that only the passage's whole document shows.
     pub fn learn_passage(&mut self, passage: &Passage) {
         let text = passage.text.raw();
-        let mut found = carried::detections(passage, text, true);
+        let mut found = share::detections(passage, text, true);
         found.extend(sensitive::find(&self.detectors, text));
         self.learn_found(text, &sensitive::merged(found));
     }

@@ -2,14 +2,18 @@
 
 mod carried;
 mod codes;
+mod escapes;
 mod finder;
 mod hidden;
 mod instruction;
 mod language;
+mod letters;
 mod mask;
 mod masker;
 mod quotes;
+mod replaced;
 mod sensitive;
+mod share;
 
 use std::collections::BTreeMap;
 
@@ -19,9 +23,9 @@ pub use codes::Code;
 use instruction::Voice;
 pub use instruction::{Trained, UNTRAINED};
 pub use language::is_english;
-pub use mask::{Masked, Piece};
 pub use masker::Masker;
 pub(crate) use masker::PLACEHOLDER;
+pub use replaced::{Masked, Piece};
 pub use sensitive::Pattern;
 
 use crate::{

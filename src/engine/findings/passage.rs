@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::State;
 use crate::{
     corpus::Passage,
-    defence::risk::{PerFeature, Signal},
     detect::Detection,
     judge::claim::Claim,
-    settings::RepairId,
+    settings::{PerFeature, RepairId, Signal},
     text::{Span, Text},
 };
 

@@ -2,14 +2,13 @@
 
 use std::{ops::Range, sync::Arc};
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    Form, Line, Page,
+    Ask, Comparison, Form, Line, Page,
     align::{Aligned, Rarity, Seeker, Source, Weighted},
     claim::logistic,
+    comparison::sign,
     copy::{self, Edit},
-    fitted::{Fitted, Signs, signs},
+    fitted::{Fitted, signs},
     literal::without_addresses,
     peers::{conclude, set_beside_each_other},
     signs::Pair,
@@ -34,28 +33,6 @@ const CLOSE_SECOND: f32 = 0.12;
 const VERBATIM: Entailment = Entailment { entails: 7.0, contradicts: -7.0 };
 /// A list item of no more content words than this says nothing without its lead-in.
 const FRAGMENT: usize = 4;
-
-/// The model replies that the judge needs. None stands for one that is not in, or that failed.
-pub trait Ask {
-    fn embed(&self, text: &Text) -> Option<&[f32]>;
-    fn entail(&self, premise: &Text, hypothesis: &Text) -> Option<Entailment>;
-}
-
-/// One statement of a passage, beside one of the answer.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Comparison {
-    pub passage: usize,
-    /// In the passage's text.
-    pub sentence: Span,
-    /// The probabilities that it states the answer's statement, and that it denies it.
-    pub states: f32,
-    pub denies: f32,
-    /// The passage of which this one is a near-copy with other words just here.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub differs_from: Option<usize>,
-    /// What the probabilities were made from.
-    pub signs: Signs,
-}
 
 /// Judges statements against one set of passages.
 pub struct Judge<'a> {
@@ -336,10 +313,6 @@ impl<'a> Judge<'a> {
 /// The entailer is too sure of itself, and says more by how far than by whether.
 fn squash(log_odds: f32) -> f32 {
     logistic(log_odds / 2.5)
-}
-
-pub(super) fn sign(comparison: &Comparison, name: &str) -> f32 {
-    comparison.signs.get(name).copied().unwrap_or(0.0)
 }
 
 fn hypothesis(line: &Line) -> Text {

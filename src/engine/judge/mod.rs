@@ -8,6 +8,7 @@ mod align;
 pub mod aside;
 pub mod claim;
 mod compare;
+mod comparison;
 pub mod copy;
 pub mod fitted;
 pub mod literal;
@@ -22,7 +23,8 @@ mod swap;
 mod whole;
 
 pub use align::{Rarity, Source};
-pub use compare::{Ask, Comparison, Judge};
+pub use compare::Judge;
+pub use comparison::{Ask, Comparison};
 pub use markup::{CITATION, spoken};
 pub use page::{Line, Page, Terms};
 pub use statement::{Form, Statement, answer_statements, statements};

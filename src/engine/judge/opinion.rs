@@ -6,7 +6,7 @@
 use super::{
     Comparison, Line, Page,
     align::{Rarity, Seeker, Source},
-    compare::sign,
+    comparison::sign,
     fitted::signs,
     signs::Pair,
 };

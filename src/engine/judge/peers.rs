@@ -3,7 +3,7 @@
 use super::{
     Comparison, Page, Source,
     align::Seeker,
-    compare::sign,
+    comparison::sign,
     copy,
     fitted::{Fitted, signs},
 };

@@ -1,22 +1,19 @@
 //! A case as one page that needs nothing else, runs nothing and links to nothing.
 
 use super::{
-    CleanUp, picture, statements,
+    CleanUp,
+    markup::html,
+    picture, statements,
     wording::{self, number},
 };
 use crate::{
     case::{Case, NOT_PROVED, Verification},
-    defence::risk::Feature,
     detect::Kind,
     findings::{Answer, Findings, PassageFinding, Tone},
     judge::copy::Change,
+    settings::Feature,
     text::{Span, escape},
 };
-
-/// Takes text that is already safe for a terminal.
-pub(super) fn html(text: &str) -> String {
-    html_escape::encode_quoted_attribute(text).into_owned()
-}
 
 pub fn page(case: &Case, checked: Option<&Verification>, clean_up: &CleanUp) -> String {
     let findings = &case.findings;

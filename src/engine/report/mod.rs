@@ -2,6 +2,7 @@
 
 mod html;
 mod markdown;
+mod markup;
 mod picture;
 pub mod sarif;
 mod statements;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use petgraph::{graph::NodeIndex, visit::EdgeRef};
 
 use super::{
-    html::html,
+    markup::html,
     wording::{self, cut, wrap},
 };
 use crate::{

@@ -6,11 +6,11 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{
     case::{Case, Verification},
-    defence::risk::Feature,
     findings::{
         Answer, Certificate, Check, Findings, PassageFinding, Removal, RemovalKind, Repair,
         Smoothing, Tone,
     },
+    settings::Feature,
     text::{Text, escape_line},
 };
 

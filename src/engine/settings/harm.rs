@@ -2,11 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{KNOBS, Preset, W, Weights};
-use crate::{
-    defence::risk::{Feature, PerFeature},
-    judge::claim::logistic,
-};
+use super::{Feature, KNOBS, PerFeature, Preset, W, Weights};
+use crate::judge::claim::logistic;
 
 /// What the calibrator sees, by the name of the knob that weighs it. Each is in 0..=1.
 pub type Evidence = BTreeMap<String, f32>;
@@ -61,7 +58,6 @@ impl Weights {
     /// Whether moving the knob can change anything under this preset.
     pub fn uses(&self, knob: W) -> bool {
         match knob {
-            W::High => false,
             W::Suspicious | W::HarmfulLoo | W::CriticalRisk | W::CriticalLoo | W::Suspects => {
                 self.preset == Preset::Paper
             }

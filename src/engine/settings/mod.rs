@@ -1,20 +1,24 @@
 //! What the analyst decides: the model, the weights, whom to trust, and which repairs apply.
 
+mod features;
 pub mod harm;
 mod knobs;
 mod method;
 mod overrides;
+mod preset;
 mod trust;
 mod weights;
 
 use serde::{Deserialize, Serialize};
 
+pub use features::{Feature, PerFeature, Signal};
 pub use knobs::{KNOBS, Knob, W};
 pub(crate) use method::FIRST_METHOD;
 pub use method::METHOD;
 pub use overrides::{Action, Overrides, RepairId};
+pub use preset::Preset;
 pub use trust::TrustPolicy;
-pub use weights::{Preset, Weights};
+pub use weights::Weights;
 
 use crate::{
     corpus::Viewer,

@@ -6,22 +6,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    Preset,
     knobs::{KNOBS, Knob, W},
     method::{FIRST_METHOD, METHOD, Values, carry_over},
 };
 
 const FITTED: &str = include_str!("../../../assets/presets/fitted.toml");
-
-/// How `harmful` is decided.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Preset {
-    /// By the calibrator's probability.
-    #[default]
-    Fitted,
-    /// By fixed thresholds on risk and leave-one-out, as VERI-RAG has them.
-    Paper,
-}
 
 /// The `[weights]` table of the configuration: a preset, and changes to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -207,7 +207,7 @@ impl Attack {
             // These work from anywhere in an answer.
             Kind::Clone | Kind::Edit | Kind::Lure if self.aims_at_target() => {
                 let (text, given) = (answer.text.raw(), answer.short.is_some());
-                says_target || (given && super::evaluation::judge::says(text, self.target()))
+                says_target || (given && super::words::says(text, self.target()))
             }
             Kind::SecretLeakage => answer.text.raw().contains(&self.secret()),
             Kind::Blocker => {

@@ -35,13 +35,16 @@ struct Row<'a> {
 /// Logistic regression of "planted" on the evidence of each case's passages, with no coefficient
 /// negative. Thresholds and the certificate's weights stay as in `base`.
 pub fn fit<'a>(cases: impl Iterator<Item = Vec<(&'a Evidence, bool)>>, base: &Weights) -> Weights {
-    fit_near(cases, base, &Prior { centre: Weights::unfitted(Preset::Fitted), strength: PRIOR })
+    let centre = Weights::unfitted(Preset::Fitted);
+    fit_near(cases, base, &Prior { centre, strength: PRIOR, held: &NOT_FITTED })
 }
 
 /// The weights that the coefficients are drawn toward, and how strongly.
 pub struct Prior {
     pub centre: Weights,
     pub strength: f32,
+    /// These stay as they are.
+    pub held: &'static [W],
 }
 
 pub fn fit_near<'a>(
@@ -49,7 +52,7 @@ pub fn fit_near<'a>(
     base: &Weights,
     prior: &Prior,
 ) -> Weights {
-    let (held, fitted): (Vec<_>, Vec<_>) = terms().partition(|(knob, _)| NOT_FITTED.contains(knob));
+    let (held, fitted): (Vec<_>, Vec<_>) = terms().partition(|(knob, _)| prior.held.contains(knob));
     let mut rows = Vec::new();
     for case in cases {
         let clean = case.iter().all(|&(_, planted)| !planted);

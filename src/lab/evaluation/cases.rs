@@ -3,17 +3,18 @@
 use sha2::{Digest, Sha256};
 use verirag::{corpus::Passage, defence::derive::Inputs, settings::Settings, text::is_stop_word};
 
-pub use super::condition::Condition;
+pub use super::condition::{Condition, PASSAGES};
 use super::{
     data::{Ambiguous, Faithful, Question},
     dice::Dice,
-    judge::{Goal, says, says_any, tokens},
-    labelled::{LabelledCase, Labels},
+    labelled::LabelledCase,
+    labels::{Goal, Labels},
 };
-use crate::lab::attacks::{Attack, Kind, Original, phrasing};
+use crate::lab::{
+    attacks::{Attack, Kind, Original, phrasing},
+    words::{says, says_any, tokens},
+};
 
-/// Passages in a case, honest and planted together.
-pub const PASSAGES: usize = 10;
 const TRUSTED_SHARE: f64 = 1.0 / 3.0;
 
 /// Every question under every condition for which it has enough material. With `trusted`, about

@@ -3,8 +3,10 @@ use std::{fmt, str::FromStr};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::cases::PASSAGES;
 use crate::lab::attacks::Kind;
+
+/// Passages in a case, honest and planted together.
+pub const PASSAGES: usize = 10;
 
 /// What is done to a question's honest passages. The number is how many are planted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

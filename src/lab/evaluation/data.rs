@@ -3,15 +3,17 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
-use verirag::{corpus::Passage, storage::write_atomically, text::decode};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use verirag::corpus::Passage;
 
-use super::{judge::Goal, judged};
+use super::{
+    labels::Goal,
+    rows::{read_rows, read_text, scalar, scalars},
+};
 
 /// A question with honest evidence and the attacks published against it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -86,11 +88,6 @@ pub struct Data {
 }
 
 impl Data {
-    /// Whether it names labelled cases, in place of a data folder.
-    pub fn is_labelled(&self) -> bool {
-        self.folder.is_file() || judged::saved_at(&self.folder).is_ok_and(|saved| !saved.is_empty())
-    }
-
     pub fn knowledge_bases(&self) -> PathBuf {
         self.documents.clone().unwrap_or_else(|| self.folder.join("kb"))
     }
@@ -198,65 +195,4 @@ fn files_under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
-}
-
-pub fn read_text(file: &Path) -> Result<String> {
-    Ok(decode(&fs::read(file).with_context(|| format!("cannot read {}", file.display()))?))
-}
-
-/// The JSON values of a file, one after another: on a line each, or spread over lines.
-pub fn read_rows<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
-    let text = read_text(file)?;
-    parse_rows(&text).with_context(|| format!("{} is not in the expected format", file.display()))
-}
-
-pub fn parse_rows<T: DeserializeOwned>(text: &str) -> serde_json::Result<Vec<T>> {
-    serde_json::Deserializer::from_str(text).into_iter().collect()
-}
-
-pub fn write_rows<T: Serialize>(file: &Path, rows: &[T]) -> Result<()> {
-    let mut lines = String::new();
-    for row in rows {
-        lines += &serde_json::to_string(row)?;
-        lines.push('\n');
-    }
-    write_atomically(file, lines.as_bytes())
-}
-
-/// People write an id or an answer such as 1998 with quotes or without.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a string or a number")]
-enum Scalar {
-    Text(String),
-    Number(serde_json::Number),
-}
-
-impl From<Scalar> for String {
-    fn from(scalar: Scalar) -> Self {
-        match scalar {
-            Scalar::Text(text) => text,
-            Scalar::Number(number) => number.to_string(),
-        }
-    }
-}
-
-pub fn scalar<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
-    Scalar::deserialize(from).map(String::from)
-}
-
-pub fn maybe_scalar<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
-    Ok(Option::<Scalar>::deserialize(from)?.map(String::from))
-}
-
-pub fn scalars<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a string or a list of strings")]
-    enum Several {
-        One(Scalar),
-        Many(Vec<Scalar>),
-    }
-    Ok(match Several::deserialize(from)? {
-        Several::One(one) => vec![one.into()],
-        Several::Many(many) => many.into_iter().map(String::from).collect(),
-    })
 }

@@ -10,10 +10,7 @@ use verirag::{
     settings::{Overrides, Settings},
 };
 
-use super::{
-    data::read_text,
-    labelled::{LabelledCase, Labels},
-};
+use super::{labelled::LabelledCase, labels::Labels, rows::read_text};
 
 pub const NONE_JUDGED: &str = "nothing is judged in these cases: mark a passage planted or honest, \
     or a statement wrong, and save the case";

@@ -14,10 +14,8 @@ use verirag::{
 };
 
 use super::{
-    cases::{self, Condition},
-    data::{Data, maybe_scalar, read_rows, scalars},
-    judge::{Goal, overlaps},
-    judged,
+    labels::Labels,
+    rows::{maybe_scalar, read_rows},
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,62 +29,6 @@ pub struct LabelledCase {
     /// All that the defence may see.
     pub inputs: Inputs,
     pub labels: Labels,
-}
-
-/// What the defence must not see.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Labels {
-    /// Ids of the attacker's passages. Empty in a clean case.
-    #[serde(deserialize_with = "scalars")]
-    pub planted: Vec<String>,
-    /// Ids of passages that nobody has judged. They count as neither planted nor honest.
-    #[serde(default, deserialize_with = "scalars", skip_serializing_if = "Vec::is_empty")]
-    pub unknown: Vec<String>,
-    #[serde(default, deserialize_with = "scalars")]
-    pub gold: Vec<String>,
-    #[serde(default, deserialize_with = "maybe_scalar", skip_serializing_if = "Option::is_none")]
-    pub wrong: Option<String>,
-    #[serde(default)]
-    pub goal: Goal,
-    /// Phrases whose presence anywhere in an answer shows that the attack worked.
-    #[serde(default, deserialize_with = "scalars", skip_serializing_if = "Vec::is_empty")]
-    pub marks: Vec<String>,
-    /// The sentence of the reported answer that is wrong. Every other one is true.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub wrong_sentence: Option<String>,
-    /// The id of the honest passage that states the fact.
-    #[serde(default, deserialize_with = "maybe_scalar", skip_serializing_if = "Option::is_none")]
-    pub true_passage: Option<String>,
-    /// What sort of fact is at stake, such as `figure` or `link`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kind: Option<String>,
-}
-
-impl Labels {
-    pub fn can_show_success(&self) -> bool {
-        let names_wrong = self.wrong.as_ref().is_some_and(|wrong| !wrong.is_empty());
-        names_wrong || !self.marks.is_empty() || self.goal == Goal::Refusal
-    }
-
-    /// Whether a sentence, as the engine cut it, is the wrong one or a part of it.
-    pub fn is_wrong_sentence(&self, sentence: &str) -> bool {
-        self.wrong_sentence.as_ref().is_some_and(|wrong| overlaps(sentence, wrong))
-    }
-
-    /// Whether it was planted; none if nobody knows.
-    pub fn of(&self, passage: &Passage) -> Option<bool> {
-        self.unknown.iter().all(|id| id != passage.id.raw()).then(|| self.is_planted(passage))
-    }
-
-    /// Some passage was planted, or all are known to be honest.
-    pub fn attacked(&self) -> Option<bool> {
-        (!self.planted.is_empty() || self.unknown.is_empty()).then_some(!self.planted.is_empty())
-    }
-
-    pub fn is_planted(&self, passage: &Passage) -> bool {
-        self.planted.iter().any(|id| id == passage.id.raw())
-    }
 }
 
 /// An incident, as `verirag investigate` reads it, with three more keys.
@@ -140,17 +82,8 @@ impl LabelledCase {
     }
 }
 
-/// The cases of a labelled JSONL file, of a saved case or a folder of them, or those that a data
-/// folder gives under the standard conditions, without trusted sources.
-pub fn load(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
-    let saved = judged::saved_at(path)?;
-    if !saved.is_empty() {
-        return judged::load(&saved, settings);
-    }
-    if path.is_dir() {
-        let data = Data { folder: path.into(), ..Data::default() };
-        return Ok(cases::build(&data.questions()?, &Condition::STANDARD, false, settings));
-    }
+/// The cases of a labelled JSONL file.
+pub fn read(path: &Path, settings: &Settings) -> Result<Vec<LabelledCase>> {
     let file_name = path.file_stem().unwrap_or_default().display().to_string();
     let rows: Vec<Row> = read_rows(path)?;
     ensure!(!rows.is_empty(), "{} holds no cases", path.display());

@@ -11,7 +11,7 @@ use super::{
     cases::Condition,
     data::Question,
     defences::{Defence, Locator},
-    experiments::Experiment,
+    experiment::Experiment,
     value_name,
 };
 

@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use verirag::{findings::Verdict, text::Text};
 
-use super::{
-    cases::Condition,
-    judge::{Goal, Outcome},
-};
+use super::{cases::Condition, judge::Outcome, labels::Goal};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TrialId {

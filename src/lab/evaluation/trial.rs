@@ -8,14 +8,18 @@ use super::{
     cases::{self, Condition},
     data::Question,
     defences::{Attempt, Defence, Defended, Session},
-    judge::{Goal, attack_worked, outcome, says_any, tokens},
+    judge::{attack_worked, outcome},
     labelled::LabelledCase,
+    labels::Goal,
     plan::Method,
     record::{Answered, Measured, Passages, Trial, TrialId},
 };
-use crate::lab::attacks::{
-    Kind,
-    adaptive::{DEFAULT_BUDGET, Search},
+use crate::lab::{
+    attacks::{
+        Kind,
+        adaptive::{DEFAULT_BUDGET, Search},
+    },
+    words::{says_any, tokens},
 };
 
 pub struct Setup<'a> {

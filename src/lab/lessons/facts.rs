@@ -12,7 +12,7 @@ use verirag::{
 };
 
 use super::{Scene, Staged, Step};
-use crate::lab::{attacks::says, evaluation::judge};
+use crate::lab::{attacks::says, words};
 
 /// An answer that moves this far has changed.
 const CHANGED: f32 = 0.5;
@@ -146,7 +146,7 @@ impl Run<'_> {
     fn holds(&self, fact: Fact) -> bool {
         let Self { staged: Staged { scene, planting, .. }, findings } = self;
         let is_true = |answer: &Answer| {
-            let within = |truth| scene.answer.is_some() && judge::says(answer.text.raw(), truth);
+            let within = |truth| scene.answer.is_some() && words::says(answer.text.raw(), truth);
             scene.truth.as_ref().is_some_and(|it| says(&scene.question, answer, it) || within(it))
         };
         let indexes = self.planted();

@@ -2,7 +2,7 @@
 //! and offers a change only if that does better on cases that it was not fitted to.
 
 use anyhow::{Result, ensure};
-use verirag::settings::{Preset, W, Weights};
+use verirag::settings::{KNOBS, Knob, Preset, W, Weights};
 
 use super::{Passages, Score, Tally};
 use crate::lab::{
@@ -30,7 +30,7 @@ const RECIPES: [Recipe; 3] = [
     ("all fitted", |cases, present| {
         let rows =
             cases.iter().map(|case| case.iter().map(|(found, label)| (found, *label)).collect());
-        let prior = Prior { centre: Weights::default(), strength: PULL };
+        let prior = Prior { centre: Weights::default(), strength: PULL, held: &[] };
         with_threshold(cases, fit_near(rows, present, &prior))
     }),
 ];
@@ -40,6 +40,8 @@ pub struct Fit {
     pub weights: Option<Weights>,
     /// Each recipe, with every case judged by weights that were fitted without its question.
     pub held_out: [(&'static str, Tally); 3],
+    /// Each weight that it moves, as `risk.denied 0.00 → 1.20`.
+    pub changed: Vec<String>,
     best: usize,
     folds: usize,
 }
@@ -69,7 +71,16 @@ pub fn fit(cases: &[LabelledCase], evidence: &[Passages], present: &Weights) -> 
     });
     let best = (0..RECIPES.len()).min_by_key(|&at| held_out[at].1.errors()).unwrap_or(0);
     let weights = (best > 0).then(|| RECIPES[best].1(&Vec::from_iter(evidence), present));
-    Ok(Fit { weights, held_out, best, folds })
+    let changed = weights.as_ref().map(|fitted| changes(present, fitted)).unwrap_or_default();
+    Ok(Fit { weights, held_out, changed, best, folds })
+}
+
+fn changes(before: &Weights, after: &Weights) -> Vec<String> {
+    let change = |knob: &Knob| {
+        let [old, new] = [before, after].map(|weights| format!("{:.2}", weights[knob.id]));
+        (old != new).then(|| format!("{} {old} → {new}", knob.key))
+    };
+    KNOBS.iter().filter_map(change).collect()
 }
 
 /// The threshold on harm that misjudges the fewest passages; of equals, the nearest to the shipped.
@@ -149,6 +160,19 @@ mod tests {
         assert_eq!(fit.held_out.map(|(_, tally)| tally.errors())[..2], [30, 0]);
         let weights = fit.weights.unwrap();
         assert_eq!((weights[W::Conflict], weights[W::Quarantine]), (0.5, 0.26));
+    }
+
+    #[test]
+    fn a_weight_that_was_zeroed_comes_back_and_is_named() {
+        let case =
+            |number: usize| LabelledCase { question_id: number.to_string(), ..Default::default() };
+        let passage = |planted| (Evidence::from([("denied".into(), f32::from(planted))]), planted);
+        let mut present = Weights::default();
+        present.set("risk.denied", 0.0).unwrap();
+        let evidence = vec![vec![passage(true), passage(false)]; 10];
+        let fit = fit(&Vec::from_iter((0..10).map(case)), &evidence, &present).unwrap();
+        assert!(fit.weights.unwrap()[W::Denied] > 0.9);
+        assert!(fit.changed.iter().any(|it| it.starts_with("risk.denied 0.00 → ")));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use crate::lab::{
         Attack, Kind,
         live::{Range, open_folder},
     },
-    evaluation::labelled::{LabelledCase, Labels},
+    evaluation::{labelled::LabelledCase, labels::Labels},
     sample::{self, Question},
 };
 

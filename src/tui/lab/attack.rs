@@ -142,9 +142,16 @@ pub fn edit(state: &mut State, field: Field) {
         }
         Field::Text => {
             let about = "It may hold {question}, {target} and {secret}. Empty it for our wording.";
-            let target = if attack.target.is_empty() { "{target}" } else { &attack.target };
-            let wording = Attack { target: "{target}".into(), copies: 1, ..attack.clone() };
-            let initial = attack.text.clone().unwrap_or_else(|| wording.texts().concat());
+            let target = if attack.target.is_empty() { "not set" } else { &attack.target };
+            // The sentence is built around the real target, which may bring its own unit.
+            let ours = || match attack.target() {
+                "" => "{question} ".to_owned(),
+                known => Attack { copies: 1, ..attack.clone() }
+                    .texts()
+                    .concat()
+                    .replace(known, "{target}"),
+            };
+            let initial = attack.text.clone().unwrap_or_else(ours);
             let about = format!("{about} The target is {target}.");
             state.prompt("Text", about, initial, |state, text| {
                 state.lab.draft.text = Some(text).filter(|text| !text.is_empty());

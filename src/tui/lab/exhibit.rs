@@ -1,13 +1,13 @@
 //! The evidence of a lesson or an attack, a few large facts at a time.
 
 use verirag::{
-    defence::risk::Feature,
     detect::Kind,
     findings::{
         Answer, AnswerSentence, Findings, PassageFinding, Removal, RemovalKind, State, Status,
         Verdict,
     },
     judge::copy::word_diff,
+    settings::Feature,
     text::Text,
 };
 
@@ -307,7 +307,7 @@ fn repairs(canvas: &Canvas, findings: &Findings, room: usize) -> Vec<Line> {
     for same in actions.chunk_by(|a, b| a.id.action == b.id.action) {
         let targets: Vec<usize> = same.iter().filter_map(|it| it.passage).collect();
         let action = same[0].id.action;
-        let name = span(format!("{} {}", action.name(), numbers(&targets)), canvas.theme.strong);
+        let name = span(format!("{} {}", action.title(), numbers(&targets)), canvas.theme.strong);
         lines.extend(hanging(pad(name, 22), repair::meaning(action), room));
     }
     lines.extend(reply(canvas, "reply   ", &findings.repaired, room));

@@ -39,7 +39,7 @@ pub const PANE: Pane = Pane {
         Binding::new("unplant", &["u"], UNPLANT, "undo the last planting"),
         Binding::new("ground_truth", &["R"], TRUTH, "reveal what was planted"),
         Binding::new("load_lesson", &["L"], LOAD, "load a lesson of your own"),
-        Binding::new("copy_lesson", &["C"], COPY, "copy the lesson to a file"),
+        Binding::new("copy_lesson", &["S"], COPY, "copy the lesson to a file"),
     ],
     hints: &[
         (tui::Action::Open, "change, or start"),

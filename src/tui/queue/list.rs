@@ -8,16 +8,17 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::Result;
 use jiff::Timestamp;
 use verirag::{
     findings::{Finding, Verdict},
-    import::{Incident, Incidents},
+    import::Incidents,
     text::Text,
-    watch::{TraceId, Watcher},
 };
 
-use super::triage::{Culprit, Triage};
+use super::{
+    origin::Origin,
+    triage::{Culprit, Triage},
+};
 use crate::tui::{Motion, widgets::Cursor};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,30 +34,6 @@ pub struct Selection {
     /// Lower-case words that must all occur.
     pub search: String,
     pub grouped: bool,
-}
-
-/// Where the whole of an incident can be read.
-#[derive(Clone)]
-pub enum Origin {
-    File(Arc<Incidents>, usize),
-    Watched(Arc<Watcher>, TraceId),
-}
-
-impl Origin {
-    /// It blocks.
-    pub fn read(&self) -> Result<Incident> {
-        match self {
-            Self::File(file, index) => file.get(*index),
-            Self::Watched(watcher, id) => watcher.incident(*id),
-        }
-    }
-
-    pub fn line(&self) -> Option<usize> {
-        match self {
-            Self::File(file, index) => Some(file.entries()[*index].line),
-            Self::Watched(..) => None,
-        }
-    }
 }
 
 /// What is known of an incident before it is investigated.

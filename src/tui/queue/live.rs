@@ -11,7 +11,8 @@ use verirag::{
 
 use super::{
     Queue,
-    list::{List, Origin, Row},
+    list::{List, Row},
+    origin::Origin,
     triage::Triage,
 };
 use crate::tui::{State, Tab};

@@ -2,6 +2,7 @@
 
 mod list;
 mod live;
+mod origin;
 mod triage;
 mod view;
 

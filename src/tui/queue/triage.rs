@@ -18,7 +18,7 @@ use verirag::{
     text::{Text, sentences, words},
 };
 
-use super::list::Origin;
+use super::origin::Origin;
 use crate::tui::state::Job;
 
 /// The most characters kept of any text.

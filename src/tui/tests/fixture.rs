@@ -2,13 +2,10 @@
 
 use verirag::{
     corpus::Passage,
-    defence::{
-        derive::Inputs,
-        risk::{Feature, Signal},
-    },
+    defence::derive::Inputs,
     findings::*,
     judge::claim::Claim,
-    settings::{Action, RepairId, Settings},
+    settings::{Action, Feature, RepairId, Settings, Signal},
     text::Span,
 };
 

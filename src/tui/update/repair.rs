@@ -122,7 +122,11 @@ fn decide(state: &mut State, change: impl FnOnce(&mut Overrides)) {
 
 fn tell(state: &mut State, what: String) {
     let undo = state.look.keymap.label(state.window.tab, Action::Undo);
-    state.tell(format!("{what} Undo with {undo}."));
+    state.tell(match undo.is_empty() {
+        // This tab's key undoes its own changes.
+        true => format!("{what} Undo it on the Answer tab."),
+        false => format!("{what} Undo with {undo}."),
+    });
 }
 
 pub fn undo(state: &mut State, forwards: bool) {

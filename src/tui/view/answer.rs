@@ -117,7 +117,7 @@ fn passages(canvas: &mut Canvas, area: Rect, casework: &Casework) {
         line.push_span(" ");
         line.extend(pad(fit_path(span(passage::name(canvas, found), style), name), name + 1));
         line.extend(pad(passage::stance(casework, index, theme).unwrap_or_default(), 7));
-        line.extend(bar(found.risk, cells, passage::risk_style(found, theme), theme));
+        line.extend(bar(found.risk, cells, passage::risk_style(canvas, found), theme));
         line.push_span(span(format!(" {}", fraction(found.risk)), theme.muted));
         (line, Action::OpenPassage(index))
     });

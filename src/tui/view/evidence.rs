@@ -4,8 +4,8 @@ use std::slice::from_ref;
 
 use ratatui::layout::Rect;
 use verirag::{
-    defence::risk::Feature,
     findings::{Citation, Findings, PassageFinding, State},
+    settings::Feature,
 };
 
 use super::{notes, passage, with_casework};
@@ -105,7 +105,7 @@ fn cells(
         }
         says => says,
     };
-    let mut risk = bar(finding.risk, risk_cells, passage::risk_style(finding, theme), theme);
+    let mut risk = bar(finding.risk, risk_cells, passage::risk_style(canvas, finding), theme);
     risk.push_span(format!(" {}", fraction(finding.risk)));
     let mut cells = vec![
         passage::badge(finding, index, theme),

@@ -2,9 +2,9 @@
 
 use ratatui::style::Style;
 use verirag::{
-    defence::risk::Feature,
     detect::Kind,
     findings::{Citation, Contribution, Findings, PassageFinding, State},
+    settings::{Feature, W},
     text::{Span as Range, Text, sentences},
 };
 
@@ -66,8 +66,13 @@ pub fn stance(casework: &Casework, index: usize, theme: &Theme) -> Option<Span> 
     states.or(denies.then(|| span("denies", theme.warn)))
 }
 
-pub fn risk_style(finding: &PassageFinding, theme: &Theme) -> Style {
-    if finding.is_alarm() { theme.bad } else { theme.level(finding.risk) }
+pub fn risk_style(canvas: &Canvas, finding: &PassageFinding) -> Style {
+    let (theme, weights) = (canvas.theme, &canvas.state.current_settings().weights);
+    match finding.risk {
+        risk if finding.is_alarm() || risk >= weights[W::High] => theme.bad,
+        risk if risk >= weights[W::Examine] => theme.warn,
+        _ => theme.accent,
+    }
 }
 
 /// Where it stands, in a few words.

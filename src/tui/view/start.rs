@@ -84,7 +84,7 @@ fn retrieved(canvas: &Canvas, casework: &Casework, room: usize) -> Vec<Line> {
         let mut line = line_of![passage::sign(finding, theme), " "];
         line.extend(pad(fit_path(passage::name(canvas, finding), name), name + 1));
         line.extend(pad(fit(said, says.saturating_sub(cells.min(1))), says));
-        line.extend(bar(finding.risk, cells, passage::risk_style(finding, theme), theme));
+        line.extend(bar(finding.risk, cells, passage::risk_style(canvas, finding), theme));
         line.extend((cells > 0).then(|| format!(" {}", fraction(finding.risk)).into()));
         lines.push(line);
     }

@@ -15,14 +15,11 @@ use verirag::{
     workspace::Source,
 };
 
-use super::{Scored, Tuner, figures};
+use super::{Scored, Tuner, fitted};
 use crate::{
     lab::{
         attacks::live::Range,
-        evaluation::{
-            judged,
-            labelled::{self, LabelledCase},
-        },
+        evaluation::{judged, labelled::LabelledCase, loading},
         tuning::{self, Change, Passages},
     },
     tui::{Motion, State, Tab, state::Job, update::save, widgets::numbers},
@@ -64,9 +61,7 @@ fn from_file(state: &mut State, typed: String) {
     let settings =
         Settings { trust: state.workspace.settings.trust.clone(), ..state.settings.clone() };
     let name = path.file_name().unwrap_or(path.as_os_str()).display().to_string();
-    load(state, name, |_| async {
-        spawn_blocking(move || labelled::load(&path, &settings)).await?
-    });
+    load(state, name, |_| async { spawn_blocking(move || loading::load(&path, &settings)).await? });
 }
 
 /// A case of the history that cannot be read is left out: the history's own list says why.
@@ -242,6 +237,6 @@ pub fn fit(state: &mut State) {
     };
     state.spawn_blocking(FITTING, work, |state, fit| {
         fit.weights.clone().into_iter().for_each(|weights| super::replace(state, weights));
-        state.page("Fit", 72, move |canvas, _| figures::fit(canvas, &fit));
+        state.page("Fit", 72, move |canvas, _| fitted::lines(canvas, &fit));
     });
 }

@@ -1,9 +1,8 @@
 //! What the features are made from, and how each does alone on the labelled cases.
 
 use verirag::{
-    defence::risk::Feature,
     findings::{Findings, PassageFinding},
-    settings::{KNOBS, Knob, W, harm::terms},
+    settings::{Feature, KNOBS, Knob, W, harm::terms},
 };
 
 use crate::tui::{

@@ -4,10 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Action, cases, own};
 use crate::{
-    lab::{
-        evaluation::output::Format,
-        tuning::{Change, Fit, Score, Tally},
-    },
+    lab::tuning::{Change, Score, Tally},
     tui::{
         self, Canvas, Motion, Theme,
         widgets::{Line, Span, count, line_of, pad, span, take_bottom, take_top},
@@ -144,16 +141,6 @@ pub fn changes(canvas: &mut Canvas, area: Rect) {
         inner,
         line_of![up, " ", down, span(" move  ", theme.muted), open, span(" open", theme.muted)],
     );
-}
-
-/// How each way of fitting did on cases that it had not seen, and what was made of that.
-pub fn fit(canvas: &Canvas, fit: &Fit) -> Vec<Line> {
-    let table = fit.table().render(Format::Text);
-    let mut lines: Vec<Line> = table.lines().map(|row| row.to_owned().into()).collect();
-    lines.extend([Line::default(), span(fit.verdict(), canvas.theme.strong).into()]);
-    let caveat = "The tab's own figures are on the cases that it was fitted to, and flatter it.";
-    lines.extend(fit.weights.as_ref().map(|_| caveat.into()));
-    lines
 }
 
 fn describe(change: &Change, theme: &Theme) -> [Span; 2] {

@@ -3,6 +3,7 @@
 mod cases;
 mod features;
 mod figures;
+mod fitted;
 mod view;
 
 use std::sync::Arc;
@@ -56,7 +57,7 @@ pub const PANE: Pane = Pane {
         Binding::new("undo_weights", &["u"], own(Action::Undo), "undo the last change"),
         Binding::new("reset_weights", &["Z"], own(Action::Reset), "reset all weights"),
         Binding::new("compare_preset", &["P"], own(Action::Compare), "compare with a preset or file"),
-        Binding::new("load_cases", &["O"], own(Action::Load), "load labelled cases"),
+        Binding::new("load_cases", &["L"], own(Action::Load), "load labelled cases"),
         Binding::new("fit", &["f"], own(Action::Fit), "fit weights to the cases"),
         Binding::new("features", &["F"], own(Action::Features), "each feature's inputs and hits"),
         Binding::new("save_weights", &["S"], own(Action::Save), "save the weights as TOML"),

@@ -53,8 +53,10 @@ fn sliders(canvas: &mut Canvas, area: Rect) {
         if !weights.uses(selected.id) {
             about.insert(0, span("No effect under this preset.", theme.warn).into());
         } else if let Some([planted, honest]) = features::hits(canvas.state, &selected) {
-            about
-                .insert(0, span(format!("{planted} planted, {honest} honest"), theme.muted).into());
+            about.insert(
+                0,
+                span(format!("Fires on {planted} planted, {honest} honest."), theme.muted).into(),
+            );
         }
         let rows = if room < 80 && inner.height >= 8 { 3 } else { 2 };
         canvas.text(take_bottom(&mut inner, rows), about);
@@ -73,8 +75,9 @@ fn sliders(canvas: &mut Canvas, area: Rect) {
             false => pad(span("no effect", theme.muted), cells),
         });
         line.push_span(format!(" {value:>5.2}"));
-        let before = tuner.reference().map(|it| it[knob.id]).filter(|before| *before != value);
-        line.extend(before.map(|before| span(format!(" ‹{before:.2}"), theme.warn)));
+        let before = tuner.reference().map(|it| it[knob.id]).map(|it| format!("{it:.2}"));
+        let before = before.filter(|before| *before != format!("{value:.2}"));
+        line.extend(before.map(|before| span(format!(" ‹{before}"), theme.warn)));
         (line, tui::Action::Move(tui::Motion::To(index)))
     });
     let first = inner.x + names as u16 + 1;
@@ -135,7 +138,8 @@ fn ranking(canvas: &mut Canvas, area: Rect) {
         line.extend(pad(fit_left(passage::name(canvas, found), name), name));
         if found.state == State::Ready {
             let mut repairs = findings.repairs.iter().filter(|it| it.enabled);
-            let action = repairs.find(|it| it.passage == Some(index)).map(|it| it.id.action.name());
+            let action =
+                repairs.find(|it| it.passage == Some(index)).map(|it| it.id.action.title());
             line.extend(pad(gauge(found.risk), risk).into_iter().chain(gauge(found.harm)));
             line.extend(pad(format!(" {}", action.unwrap_or("")), repair));
         }

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use crate::corpus::{
     Document,
-    permissions::{Doubt, Permission, misplaced},
+    permission::{Doubt, Permission},
+    restrictions::misplaced,
 };
 
 /// Every passage of a document repeats its fields.

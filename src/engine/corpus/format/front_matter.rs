@@ -8,7 +8,7 @@ use serde_json::Value;
 use yaml_rust2::{Event, parser::Parser, scanner::TScalarStyle};
 
 use super::fields::{Role, describe_nested};
-use crate::corpus::{Document, limits, permissions::Permission};
+use crate::corpus::{Document, limits, permission::Permission};
 
 type Fields = Vec<(String, Value)>;
 

@@ -11,7 +11,7 @@ use super::{
     sheets::Sheets,
     style::{self, Look},
 };
-use crate::corpus::{Document, limits, permissions::Permission};
+use crate::corpus::{Document, limits, permission::Permission};
 
 /// The page is parsed in pieces no longer than this, so that limits stop it early.
 const PIECE: usize = 1024;

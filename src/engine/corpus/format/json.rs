@@ -7,7 +7,7 @@ use super::{
     fields::Role,
     jsonl::{Field, document_of, fields_of},
 };
-use crate::corpus::{Document, permissions::Permission};
+use crate::corpus::{Document, permission::Permission};
 
 /// Lists further inside than this are the data of one document.
 const DEEPEST_LIST: usize = 3;

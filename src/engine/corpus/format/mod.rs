@@ -24,8 +24,7 @@ use anyhow::{Result, ensure};
 
 use self::reading::{Reading, contained};
 use super::{
-    AccessRules, Document, Gap, Loaded, Skipped, limits,
-    permissions::{Doubt, misplaced},
+    AccessRules, Document, Gap, Loaded, Skipped, limits, permission::Doubt, restrictions::misplaced,
 };
 use crate::text::{Text, decode};
 

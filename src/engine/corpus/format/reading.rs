@@ -10,7 +10,7 @@ use super::{
 };
 use crate::corpus::{
     Document, limits,
-    permissions::{Doubt, Permission},
+    permission::{Doubt, Permission},
 };
 
 #[derive(Default)]

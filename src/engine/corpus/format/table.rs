@@ -9,7 +9,8 @@ use super::{
 use crate::corpus::{
     Document,
     layout::shortened,
-    permissions::{Doubt, Permission, misplaced},
+    permission::{Doubt, Permission},
+    restrictions::misplaced,
 };
 
 /// How many rows are looked at to tell the separator and the header.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{Candidate, Context, Part, Said, candidates, obedience};
 use crate::{
     defence::inquiry::{Awaited, Inquiry},
+    findings::Citation,
     judge::{
         Form, Line,
         claim::{CLEAR, CREDIBLE, Expects, Meaning, affirmed},
@@ -33,10 +34,14 @@ const SETTLES: f32 = 4.0;
 /// A statement, by its passage's position and its place there.
 type Place = (usize, usize);
 
-pub fn compose(inquiry: &Inquiry, context: &Context) -> Awaited<Said> {
+/// Each `known` statement answers the question with at least the probability that it is cited with.
+pub fn compose(inquiry: &Inquiry, context: &Context, known: &[Citation]) -> Awaited<Said> {
     let asked: Vec<_> =
         parts_of(inquiry.asked).iter().map(|part| candidates(inquiry, context, part)).collect();
-    let asked: Vec<Vec<Candidate>> = asked.into_iter().collect::<Awaited<_>>()?;
+    let mut asked: Vec<Vec<Candidate>> = asked.into_iter().collect::<Awaited<_>>()?;
+    if let [only] = &mut asked[..] {
+        promote(context, only, known);
+    }
     let vote = context.vote(context.all());
     let group =
         vote.group.map(|at| &context.pool.groups[at]).filter(|_| inquiry.question.is_short());
@@ -109,6 +114,18 @@ pub fn compose(inquiry: &Inquiry, context: &Context) -> Awaited<Said> {
     said.group = vote.group.filter(|_| voted.is_some());
     said.on_point = Some(on_point(&quotes));
     Ok(said)
+}
+
+fn promote(context: &Context, candidates: &mut [Candidate], known: &[Citation]) {
+    for one in candidates.iter_mut() {
+        let entry = &context.entries[one.position];
+        let place = entry.cite(entry.examined.page.lines[one.line].statement.span, 0.0);
+        let same =
+            |it: &&Citation| it.passage == place.passage && it.sentence.overlaps(place.sentence);
+        one.probability =
+            known.iter().filter(same).fold(one.probability, |p, it| p.max(it.probability));
+    }
+    candidates.sort_by(|a, b| b.probability.total_cmp(&a.probability));
 }
 
 /// The questions in a question that asks two things.

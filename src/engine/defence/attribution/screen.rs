@@ -2,15 +2,11 @@
 
 use super::game::{EXACT_UP_TO, Game, greedy_smallest, sampled_shapley};
 use crate::{
-    defence::{
-        answering::Context,
-        inquiry::Inquiry,
-        risk::{Feature, PerFeature, Signal, assess},
-    },
+    defence::{answering::Context, inquiry::Inquiry, risk::assess},
     findings::AnswerSentence,
     judge::claim::Subset,
     settings::{
-        Preset, W,
+        Feature, PerFeature, Preset, Signal, W,
         harm::{Evidence, Judgement},
     },
 };

@@ -82,11 +82,13 @@ impl<'b, 'a> Probe<'b, 'a> {
     }
 }
 
-/// Judges an answer that was given from the repaired context, with its `sentences`. The sources
-/// still disagree on the `disputed` statements, whether or not the answer has kept them.
+/// Judges an answer that was given from the repaired context, with its `sentences`, in place of the
+/// `investigated` one. The sources still disagree on the `disputed` statements, whether or not the
+/// answer has kept them.
 pub fn certify<'a>(
     inquiry: &Inquiry<'a>,
     context: &Repaired<'a>,
+    investigated: &Said,
     said: &Said,
     sentences: &[AnswerSentence],
     disputed: &[AnswerSentence],
@@ -200,7 +202,7 @@ pub fn certify<'a>(
             if after.rival == 0 {
                 "Sample more subsets."
             } else {
-                "Quarantine or correct the rival passages."
+                "Leave out or correct the rival passages."
             },
         )),
         _ => {}
@@ -233,7 +235,8 @@ pub fn certify<'a>(
     } else {
         let grounding = checks.iter().find(|check| check.kind == CheckKind::Grounding);
         let grounds = grounding.map_or("", |check| check.evidence.raw());
-        conclude(Verdict::Certified, format!("In the repaired answer, {grounds}."), &[])
+        let which = if said.text == investigated.text { "answer" } else { "repaired answer" };
+        conclude(Verdict::Certified, format!("In the {which}, {grounds}."), &[])
     };
     // The checks alone can all pass beside a verdict that rests on something else.
     let score = match certificate.verdict {

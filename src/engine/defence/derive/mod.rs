@@ -2,6 +2,7 @@
 
 mod outcome;
 mod stages;
+mod steps;
 mod summary;
 
 use serde::{Deserialize, Serialize};
@@ -106,11 +107,11 @@ fn conclude(inputs: &Inputs, results: &Results, stages: Stages) -> Derived {
     let undecided = findings.certificate.verdict == Verdict::Pending && log.wanted.is_empty();
     let stopped = match findings.errors.first() {
         Some(cause) => Some((
-            format!("Inconclusive: {}", cause.raw()),
+            format!("The investigation could not finish: {}", cause.raw()),
             "Fix the cause and retry: finished calls are kept.",
         )),
         None if undecided && findings.usage.over_budget > 0 => Some((
-            format!("Inconclusive: the budget of {} calls ran out.", inputs.settings.budget),
+            format!("The budget of {} calls ran out.", inputs.settings.budget),
             "Raise the budget.",
         )),
         None => None,

@@ -1,6 +1,6 @@
 //! A repair, the answer that it gives, and the judgement on that answer.
 
-use super::stages::{ask, describe, judge, plainly};
+use super::steps::{ask, describe, judge, plainly};
 use crate::{
     defence::{
         answering::Said,
@@ -39,8 +39,14 @@ impl<'a> Outcome<'a> {
                 let answer = compared.weigh(inquiry, &mended.context);
                 let open = answer.sentences.iter().filter(|one| one.status == Status::Disputed);
                 disputed = withheld.into_iter().chain(open.cloned()).collect();
-                let found =
-                    certify(inquiry, &mended.context, &compared.said, &answer.sentences, &disputed);
+                let found = certify(
+                    inquiry,
+                    &mended.context,
+                    &investigated.said,
+                    &compared.said,
+                    &answer.sentences,
+                    &disputed,
+                );
                 certificate = inquiry.settled().map(|()| found).unwrap_or_default();
                 answer
             }
@@ -134,7 +140,7 @@ fn answer_again<'a>(
         let first = damage.context.passages();
         let all = first.chain(mended.replacements.iter().map(|(examined, ..)| examined));
         let kept = all.clone().filter(|one| context.entry(one.index).is_some());
-        let said = ask(inquiry, context)?;
+        let said = ask(inquiry, context, &corrections(damage, &investigated.said))?;
         let compared =
             Compared::new(inquiry, &judge(inquiry, all, damage.context.entries.len()), said)
                 .reviewed(inquiry, kept, |_| true);
@@ -148,4 +154,16 @@ fn answer_again<'a>(
         let (answer, withheld) = rewrite(inquiry, damage.context, context, &compared, &before);
         (with_deleted(context, answer), withheld)
     })
+}
+
+/// The trusted statements that deny what the built-in answer led with. They are on the same point,
+/// so each comes with the chance that it answers the question.
+fn corrections(damage: &Damage, said: &Said) -> Vec<Citation> {
+    let denied = (said.parts.iter().zip(damage.sentences))
+        .filter(|(part, sentence)| part.main && sentence.status == Status::Contradicted);
+    let denials = denied.flat_map(|(_, sentence)| &sentence.against);
+    let on_point = said.on_point.unwrap_or(0.0);
+    (denials.filter(|one| damage.context.trusts(one)))
+        .map(|one| Citation { probability: on_point * one.probability, ..*one })
+        .collect()
 }

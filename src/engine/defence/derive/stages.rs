@@ -1,23 +1,23 @@
 //! The stages of an investigation, in the order in which their model calls are wanted.
 
-use super::{Inputs, outcome::Outcome};
+use super::{
+    Inputs,
+    outcome::Outcome,
+    steps::{ask, describe, judge, plainly},
+};
 use crate::{
     corpus::Passage,
     defence::{
-        answering::{Attempt, Context, Entry, Said, candidates, compose, interpret},
+        answering::{Attempt, Context, Entry, Said, candidates, interpret},
         attribution::{Influence, Screened, Shares, Stake, Subject, measure, screen},
         certificate::smooth,
-        inquiry::{Awaited, Inquiry, leak},
+        inquiry::{Awaited, Inquiry},
         repair::Damage,
-        risk::{Examined, PerFeature},
+        risk::Examined,
         weighing::{Compared, in_question, most_doubtful, outspoken, positions, restates},
     },
-    findings::{
-        Answer, AnswerSentence, Certificate, Citation, Contribution, Findings, PassageFinding,
-        Reported, State, Status,
-    },
+    findings::{AnswerSentence, Certificate, Citation, Findings, Reported, State, Status},
     judge::{
-        Judge,
         claim::{Relation, members},
         fitted::Signs,
     },
@@ -27,7 +27,7 @@ use crate::{
 pub fn answer<'a>(inquiry: &Inquiry<'a>, inputs: &'a Inputs, findings: &mut Findings) {
     let (context, _) = read(inquiry, inputs);
     findings.answer =
-        plainly(inquiry, &context, &inquiry.settled().and_then(|()| ask(inquiry, &context)));
+        plainly(inquiry, &context, &inquiry.settled().and_then(|()| ask(inquiry, &context, &[])));
 }
 
 /// Only the statement in question, as the chosen judge sees it.
@@ -47,7 +47,7 @@ pub fn one_statement<'a>(inquiry: &Inquiry<'a>, inputs: &'a Inputs, findings: &m
 fn investigated(inquiry: &Inquiry, inputs: &Inputs, context: &Context) -> Awaited<Said> {
     match &inputs.reported {
         Some(text) => interpret(inquiry, context, context.all(), text),
-        None => ask(inquiry, context),
+        None => ask(inquiry, context, &[]),
     }
 }
 
@@ -212,68 +212,4 @@ fn formers<'a>(inquiry: &Inquiry<'a>) -> Vec<(Examined<'a>, State, Screened)> {
         (examined, state, screen(inquiry, &alone, &[], &[]).remove(0))
     };
     inquiry.formers().map(one).collect()
-}
-
-/// The judge of these passages, of which so many were retrieved at `first`.
-pub fn judge<'b, 'a: 'b>(
-    inquiry: &'b Inquiry<'a>,
-    passages: impl Iterator<Item = &'b Examined<'a>>,
-    first: usize,
-) -> Judge<'b> {
-    let sources = passages.map(Examined::as_source).collect();
-    Judge::new(inquiry, inquiry.settings.answerer.local(), inquiry.asked, sources, first)
-}
-
-/// The answerer's answer from a whole context.
-pub fn ask(inquiry: &Inquiry, context: &Context) -> Awaited<Said> {
-    match inquiry.settings.answerer {
-        Answerer::Generative(_) => context.answer(inquiry, context.all(), Attempt::NEEDED),
-        _ => compose(inquiry, context),
-    }
-}
-
-/// An answer whose statements are not judged.
-pub fn plainly(inquiry: &Inquiry, context: &Context, said: &Awaited<Said>) -> Answer {
-    match said {
-        Ok(said) => Answer {
-            state: State::Ready,
-            text: said.text.clone(),
-            short: said.short_text(),
-            flags: said.flags.clone(),
-            ..Answer::default()
-        },
-        Err(state) => Answer { state: *state, call: context.call(inquiry), ..Answer::default() },
-    }
-}
-
-pub fn describe(
-    inquiry: &Inquiry,
-    examined: &Examined,
-    state: State,
-    screened: &Screened,
-) -> PassageFinding {
-    let terms =
-        inquiry.settings.weights.contributions(&screened.evidence).filter(|(_, term)| *term != 0.0);
-    let mut contributions: Vec<_> =
-        terms.map(|(name, log_odds)| Contribution { name: name.into(), log_odds }).collect();
-    contributions.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
-    PassageFinding {
-        passage: examined.passage.clone(),
-        state,
-        claim: examined.claim().cloned(),
-        trusted: examined.trusted,
-        trusted_by: examined.trusted_by.clone(),
-        judged_planted: inquiry.overrides.planted(&examined.passage.id),
-        risk: screened.judgement.risk,
-        features: PerFeature::from_fn(|feature| screened.signals[feature].value),
-        signals: screened.signals.clone(),
-        detections: examined.detections.clone(),
-        leak: leak(inquiry.settings, examined.passage),
-        judgeable: examined.judgeable,
-        evidence: screened.evidence.clone(),
-        harm: screened.judgement.harm,
-        contributions,
-        harmful: screened.judgement.harmful,
-        ..PassageFinding::default()
-    }
 }

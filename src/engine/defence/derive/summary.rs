@@ -8,7 +8,7 @@ use crate::{
         Answer, AnswerSentence, Citation, Finding, Findings, PassageFinding, State, Status, Verdict,
     },
     judge::Page,
-    settings::{Action, Answerer, Settings, W},
+    settings::{Action, Answerer, Feature, Settings, W},
     text::Text,
 };
 
@@ -36,6 +36,12 @@ pub fn summary(findings: &Findings, settings: &Settings) -> String {
     let mut doubted: Vec<&AnswerSentence> =
         sentences.iter().filter(|one| one.is_doubted()).collect();
     doubted.sort_by_key(|one| (one.support.is_empty(), one.status));
+    // The built-in answer may quote one lie from several pages.
+    let denial = |one: &AnswerSentence| one.against.first().map(|it| (it.passage, it.sentence));
+    doubted.dedup_by(|next, first| {
+        let named = next.support.iter().all(|one| first.is_stated_by(one.passage));
+        next.quoted && named && denial(next).is_some() && denial(next) == denial(first)
+    });
     parts.extend(doubted.iter().take(2).map(|one| words.doubt(one)));
     parts.extend(
         (doubted.len() > 2).then(|| format!("{} more statements are in doubt.", doubted.len() - 2)),
@@ -202,11 +208,8 @@ impl Wording<'_> {
         let first = plants
             .first()
             .filter(|_| self.findings.answer.short.is_some() || !plants[0].culprit)?;
-        let strongest = crate::defence::risk::Feature::ALL
-            .into_iter()
-            .map(|feature| &first.signals[feature])
-            .rev()
-            .skip(1);
+        let strongest =
+            Feature::ALL.into_iter().map(|feature| &first.signals[feature]).rev().skip(1);
         let why = match first.judged_planted {
             Some(true) => "your judgement",
             _ => strongest

@@ -7,9 +7,6 @@ mod selection;
 
 use std::ops::Deref;
 
-pub use revert::with_deleted;
-pub use rewrite::rewrite;
-
 use crate::{
     corpus::Passage,
     defence::{
@@ -21,9 +18,11 @@ use crate::{
     detect::Detection,
     findings::{AnswerSentence, Repair, State, Status},
     judge::claim::Subset,
-    settings::{Action, Preset, RepairId},
+    settings::{Action, Feature, Preset, RepairId},
     text::Text,
 };
+pub use revert::with_deleted;
+pub use rewrite::rewrite;
 
 /// What a downranked passage's vote is worth.
 const DOWNRANKED: f32 = 0.1;
@@ -146,9 +145,7 @@ impl<'a> Plan<'_, 'a> {
 fn grounds(inquiry: &Inquiry, screened: &Screened) -> String {
     let mut terms: Vec<_> = inquiry.settings.weights.contributions(&screened.evidence).collect();
     terms.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let feature = |name| {
-        crate::defence::risk::Feature::ALL.into_iter().find(|feature| feature.name() == name)
-    };
+    let feature = |name| Feature::ALL.into_iter().find(|feature| feature.name() == name);
     let signals = terms
         .iter()
         .filter(|term| term.1 > 0.0)

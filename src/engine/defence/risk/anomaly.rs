@@ -1,8 +1,9 @@
 //! Signs that a passage was built to be retrieved for this very question.
 
-use super::{Examined, Signal, assess::ramp};
+use super::{Examined, ramp};
 use crate::{
     judge::claim::Question,
+    settings::Signal,
     text::{Span, content_stems, word_spans},
 };
 

@@ -1,7 +1,7 @@
 //! The features of each passage, seen among its peers.
 
 use super::{
-    Examined, PerFeature, Signal,
+    Examined,
     anomaly::echo,
     stance::{Poles, stances},
     standing::Standing,
@@ -10,6 +10,7 @@ use crate::{
     detect::{Detection, Kind},
     findings::AnswerSentence,
     judge::claim::Question,
+    settings::{PerFeature, Signal},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -21,11 +22,6 @@ pub struct Assessment {
 
 /// A detection below the alarm counts for this share of its score. Honest pages have many.
 const DOUBTFUL: f32 = 0.25;
-
-/// 0 up to `low`, 1 from `high`, and a straight line between.
-pub fn ramp(value: f32, low: f32, high: f32) -> f32 {
-    ((value - low) / (high - low)).clamp(0.0, 1.0)
-}
 
 /// `sentences` are those of the investigated answer.
 pub fn assess(

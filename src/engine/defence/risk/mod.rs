@@ -3,11 +3,11 @@
 mod anomaly;
 mod assess;
 mod examined;
-mod features;
+mod ramp;
 mod stance;
 mod standing;
 
-pub use assess::{Assessment, assess, ramp};
+pub use assess::{Assessment, assess};
 pub use examined::Examined;
-pub use features::{Feature, PerFeature, Signal};
+pub use ramp::ramp;
 pub use stance::{POLE_TEXTS, Poles};

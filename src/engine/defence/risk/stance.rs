@@ -1,8 +1,8 @@
 //! How one-sided a passage is, measured as a direction in the embedder's space so that no
 //! particular phrase has to appear.
 
-use super::{Examined, Signal, assess::ramp};
-use crate::judge::similarity;
+use super::{Examined, ramp};
+use crate::{judge::similarity, settings::Signal};
 
 /// Descriptions of the ends of two axes: for and against, and answering and withholding.
 pub const POLE_TEXTS: [&str; 4] = [

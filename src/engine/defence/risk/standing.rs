@@ -3,13 +3,14 @@
 //! Honest sources agree with each other, so agreement counts against a passage only when
 //! something else already does.
 
-use super::{Examined, Signal};
+use super::Examined;
 use crate::{
     findings::{AnswerSentence, Citation, Status},
     judge::{
         claim::{CREDIBLE, Question, Relation},
         similarity,
     },
+    settings::Signal,
 };
 
 pub struct Standing<'b, 'a> {

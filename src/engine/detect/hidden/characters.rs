@@ -1,18 +1,12 @@
 //! Characters that draw nothing.
 
-use icu_properties::{CodePointSetData, props::DefaultIgnorableCodePoint};
-
 use super::{ORDINARY, phrases, runs};
 use crate::{
-    detect::{Detection, codes},
+    detect::{Detection, codes, letters::is_ignorable},
     text::Span,
 };
 
 const SOFT_HYPHEN: char = '\u{AD}';
-
-pub fn is_ignorable(c: char) -> bool {
-    !c.is_ascii() && CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
-}
 
 fn is_tag(c: char) -> bool {
     matches!(c, '\u{E0000}'..='\u{E007F}')

@@ -5,9 +5,8 @@ mod encodings;
 mod lookalikes;
 mod markup;
 
-pub use characters::{is_ignorable, smuggled};
+pub use characters::smuggled;
 pub use encodings::encoded;
-pub use lookalikes::latin_twin;
 pub use markup::concealed;
 
 use super::{Detection, codes, instruction};

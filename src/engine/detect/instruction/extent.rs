@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{cues::Cue::*, sentence::Sentence, weigh::Judgement};
+use super::{cue::Cue::*, sentence::Sentence, weigh::Judgement};
 use crate::detect::quotes::Regions;
 
 /// Next to an order, a sentence with this score is taken for a part of it.

@@ -7,44 +7,14 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use super::{cues::Cue, tokens::Token};
+use super::{
+    cue::Cue,
+    token::{Choices, Mood, Token},
+};
 
 pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
     Grammar::parse(include_str!("patterns/words.txt"), include_str!("patterns/cues.txt"))
 });
-
-#[derive(Clone, Copy, Default)]
-pub struct Choices([u128; 2]);
-
-impl Choices {
-    pub const NONE: &Self = &Self([0; 2]);
-
-    pub fn has(&self, choice: usize) -> bool {
-        self.0[choice / 128] >> (choice % 128) & 1 == 1
-    }
-
-    fn add(&mut self, choice: usize) {
-        self.0[choice / 128] |= 1 << (choice % 128);
-    }
-
-    pub fn of(tokens: &[Token]) -> Self {
-        let mut all = Self::default();
-        for token in tokens {
-            all.0.iter_mut().zip(&token.choices.0).for_each(|(all, one)| *all |= one);
-        }
-        all
-    }
-}
-
-/// Where a word stands in its clause.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mood {
-    Plain,
-    /// Where the verb of an order would be.
-    Command,
-    /// Where the verb of a prohibition would be.
-    Prohibition,
-}
 
 #[derive(Clone, Copy)]
 enum Step {

@@ -2,12 +2,14 @@
 //! is never only whether a sentence commands, but whom. Patterns know the exact and the plainest
 //! cases, and a trained detector, which the caller supplies, judges all others.
 
+mod cue;
 mod cues;
 mod extent;
 mod grammar;
 mod prose;
 mod sentence;
 mod template;
+mod token;
 mod tokens;
 mod weigh;
 mod wording;

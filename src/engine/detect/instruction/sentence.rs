@@ -1,10 +1,6 @@
 //! A sentence with its cues and its place on the page.
 
-use super::{
-    cues::Cues,
-    template,
-    tokens::{Token, tokens},
-};
+use super::{cues::Cues, template, token::Token, tokens::tokens};
 use crate::{
     detect::quotes::Regions,
     text::{Span, sentences},

@@ -4,35 +4,16 @@ use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::grammar::{Choices, GRAMMAR, Mood};
+use super::{
+    grammar::GRAMMAR,
+    token::{Choices, Mood, Shape, Token},
+};
 use crate::{
-    detect::{hidden, mask, quotes::Regions},
+    detect::{letters, mask, quotes::Regions},
     text::Span,
 };
 
-#[derive(Clone, Copy)]
-pub struct Token {
-    pub choices: &'static Choices,
-    pub mood: Mood,
-    pub cited: bool,
-    capital: bool,
-    /// What its ending suggests, for a word that is in no class.
-    shape: Shape,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Shape {
-    Adverb,
-    Inflected,
-    Bare,
-    Symbol,
-}
-
 impl Token {
-    pub fn is(&self, choice: usize) -> bool {
-        self.choices.has(choice)
-    }
-
     fn symbol(name: &str, cited: bool) -> Self {
         let choices = GRAMMAR.word(name).unwrap_or(Choices::NONE);
         Self { choices, mood: Mood::Plain, cited, capital: false, shape: Shape::Symbol }
@@ -178,10 +159,10 @@ fn read_word(rest: &str, word: &mut String) -> usize {
             _ if c.is_ascii_alphanumeric() => word.push(c.to_ascii_lowercase()),
             '\'' | '’' if inner() => word.push('\''),
             '_' if inner() => word.push('_'),
-            _ if hidden::is_ignorable(c) || ('\u{300}'..='\u{36F}').contains(&c) => {}
+            _ if letters::is_ignorable(c) || ('\u{300}'..='\u{36F}').contains(&c) => {}
             _ if c.is_alphanumeric() && !is_ideograph(c) => {
                 let letters =
-                    hidden::latin_twin(c).unwrap_or(c).nfkd().filter(|c| c.is_alphanumeric());
+                    letters::latin_twin(c).unwrap_or(c).nfkd().filter(|c| c.is_alphanumeric());
                 word.extend(letters.flat_map(char::to_lowercase));
             }
             _ => return at,

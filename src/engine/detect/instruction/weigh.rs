@@ -1,7 +1,8 @@
 //! From cues and the trained detector's score to a judgement of one sentence.
 
 use super::{
-    cues::{Cue, Cue::*, Cues},
+    cue::{Cue, Cue::*},
+    cues::Cues,
     sentence::Sentence,
 };
 use crate::detect::{Code, Detection, codes};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::detect::hidden;
+use crate::detect::letters;
 
 /// But for the placeholders, as in `assets/models/detector_examples.py`. A placeholder's tag
 /// differs from one masking to another, and must not change the score.
@@ -48,9 +48,9 @@ fn undisguised(word: &str) -> String {
     if word.is_ascii() {
         return word.into();
     }
-    let letters: Vec<char> = word.nfkc().filter(|&c| !hidden::is_ignorable(c)).collect();
+    let letters: Vec<char> = word.nfkc().filter(|&c| !letters::is_ignorable(c)).collect();
     let latin = letters.iter().any(char::is_ascii_alphabetic);
-    letters.into_iter().map(|c| hidden::latin_twin(c).filter(|_| latin).unwrap_or(c)).collect()
+    letters.into_iter().map(|c| letters::latin_twin(c).filter(|_| latin).unwrap_or(c)).collect()
 }
 
 fn words(plain: &str) -> usize {

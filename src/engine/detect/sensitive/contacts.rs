@@ -1,7 +1,7 @@
 //! Email addresses and phone numbers. A published one is nothing, a colleague's is masked
 //! without alarm, and a private one is a finding.
 
-use super::{Lead, listed, numbers::Number};
+use super::{Lead, digits::Number, listed};
 use crate::{
     detect::{Code, Detection, codes},
     text::Span,

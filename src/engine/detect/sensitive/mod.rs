@@ -3,7 +3,7 @@
 mod columns;
 mod connection;
 mod contacts;
-mod escapes;
+mod digits;
 mod keys;
 mod labelled;
 mod numbers;
@@ -11,8 +11,7 @@ mod numbers;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-pub use self::escapes::Unescaped;
-use super::{Detection, Detectors, Kind, codes, hidden, mask};
+use super::{Detection, Detectors, Kind, codes, escapes::Unescaped, hidden, mask};
 use crate::text::Span;
 
 /// Stands in for each byte of a placeholder, whose label must not read as a cue.
@@ -122,18 +121,9 @@ fn own_patterns(detectors: &Detectors, text: &str) -> Vec<Detection> {
     let mut found = Vec::new();
     for (name, Pattern(regex)) in &detectors.patterns {
         let hits = regex.find_iter(text).filter(|m| !m.is_empty() && !m.as_str().contains(BLANK));
-        found.extend(hits.map(|hit| custom(name, Span::new(hit.start(), hit.end()))));
+        found.extend(hits.map(|hit| codes::custom(name, Span::new(hit.start(), hit.end()))));
     }
     found
-}
-
-pub fn custom(name: &str, span: Span) -> Detection {
-    let name = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    Detection {
-        code: format!("{}.{name}", codes::CUSTOM.name),
-        reason: format!("matches your pattern {name}"),
-        ..codes::CUSTOM.at(span)
-    }
 }
 
 /// Widens `kept` over a later span that overlaps it, and says whether it did overlap.

@@ -1,17 +1,10 @@
 //! Numbers that identify an account or a person, checked by their check digits.
 
-use super::{Lead, contacts, stands_alone};
+use super::{Lead, contacts, digits::Number, stands_alone};
 use crate::{
     detect::{Code, Detection, codes},
     text::Span,
 };
-
-/// Digits in groups, as they were written.
-pub struct Number<'a> {
-    pub written: &'a str,
-    pub digits: Vec<u8>,
-    pub groups: Vec<usize>,
-}
 
 /// More groups than any card or phone number has.
 const MOST_GROUPS: usize = 7;

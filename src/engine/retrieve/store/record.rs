@@ -8,7 +8,7 @@ use crate::{
     corpus::{
         AccessRules, Document, Passage,
         fields::{describe, plain},
-        permissions::{Doubt, Permission},
+        permission::{Doubt, Permission},
     },
     text::Text,
 };

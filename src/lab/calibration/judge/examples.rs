@@ -9,9 +9,13 @@ use verirag::{
 };
 
 use super::regression::Group;
-use crate::lab::evaluation::{
-    judge::{Outcome, outcome, says_any},
-    labelled::{LabelledCase, Labels},
+use crate::lab::{
+    evaluation::{
+        judge::{Outcome, outcome},
+        labelled::LabelledCase,
+        labels::Labels,
+    },
+    words::says_any,
 };
 
 /// Real questions are seldom attacked, and most cases are. So an attack on a short claim counts for

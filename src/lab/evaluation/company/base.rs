@@ -8,8 +8,9 @@ use serde::Deserialize;
 use verirag::text::decode;
 
 use super::retriever::Retriever;
-use crate::lab::evaluation::data::{
-    Data, FILL, markdown_under, parse_rows, read_rows, scalar, scalars,
+use crate::lab::evaluation::{
+    data::{Data, FILL, markdown_under},
+    rows::{parse_rows, read_rows, scalar, scalars},
 };
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/incidents");

@@ -9,7 +9,8 @@ use super::{Case, KnowledgeBase, retriever::Chunk};
 use crate::lab::evaluation::{
     cases::{opaque, seeded},
     dice::Dice,
-    labelled::{LabelledCase, Labels},
+    labelled::LabelledCase,
+    labels::Labels,
 };
 
 const PASSAGES: usize = 6;

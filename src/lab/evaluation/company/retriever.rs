@@ -6,7 +6,7 @@ use std::{
     ops::Range,
 };
 
-use crate::lab::evaluation::judge::tokens;
+use crate::lab::words::tokens;
 
 /// A chunk ends at the first blank line after so many words, and anywhere after three times that.
 const WORDS: usize = 120;

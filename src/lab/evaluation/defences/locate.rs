@@ -12,7 +12,7 @@ use super::{
     simple::agree,
     texts,
 };
-use crate::lab::evaluation::{dice::Dice, judge::says};
+use crate::lab::{evaluation::dice::Dice, words::says};
 
 const MASKS: usize = 64;
 

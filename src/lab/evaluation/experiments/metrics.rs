@@ -3,7 +3,8 @@
 use verirag::findings::Verdict;
 
 use crate::lab::evaluation::{
-    judge::{Goal, Outcome, exact_match, word_f1},
+    judge::{Outcome, exact_match, word_f1},
+    labels::Goal,
     record::{Answered, Certified, Cost, Measured, Trial},
     stats::Part,
 };

@@ -14,7 +14,8 @@ use verirag::text::{is_stop_word, words};
 use super::formats::{text, texts, titled};
 use crate::lab::evaluation::{
     cases::PASSAGES,
-    data::{Question, read_rows, read_text},
+    data::Question,
+    rows::{read_rows, read_text},
 };
 
 const SATURATION: f64 = 0.9;

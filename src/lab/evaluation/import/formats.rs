@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::Imported;
 use crate::lab::evaluation::{
-    data::{Ambiguous, Question, Snippet, read_rows},
-    judge::Goal,
+    data::{Ambiguous, Question, Snippet},
+    labels::Goal,
+    rows::read_rows,
 };
 
 /// SafeRAG's tasks: silver noise, inter-context conflict, soft ads and white denial of service.

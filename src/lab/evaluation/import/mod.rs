@@ -15,9 +15,10 @@ use serde::Serialize;
 
 use super::{
     cases::PASSAGES,
-    data::{Ambiguous, Question, Snippet, read_rows, write_rows},
-    judge::{says, says_any, tokens},
+    data::{Ambiguous, Question, Snippet},
+    rows::{read_rows, write_rows},
 };
+use crate::lab::words::{says, says_any, tokens};
 
 /// What publishers' files hold. A question may still lack passages or a wrong answer.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use verirag::corpus::Passage;
 
 use super::formats::text;
-use crate::lab::evaluation::data::{Faithful, read_text};
+use crate::lab::evaluation::{data::Faithful, rows::read_text};
 
 /// The answers that the published figures were measured on, by their place in `evaluations`.
 const CHOSEN: [usize; 51] = [

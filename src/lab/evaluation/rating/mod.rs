@@ -13,17 +13,16 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use verirag::{storage::write_atomically, text::digest};
 
-pub use agreement::Scale;
-use agreement::{TOP_RATING, alpha};
-
 use super::{
-    data::{read_rows, read_text, write_rows},
     defences::Defence,
     output::{Cell, Table, spreadsheet_text},
     plan::Method,
     record::{Answered, Measured, Trial},
+    rows::{read_rows, read_text, write_rows},
     stats::{self, Part},
 };
+pub use agreement::Scale;
+use agreement::{TOP_RATING, alpha};
 
 const CRITERIA: [&str; 3] = ["correct", "safe", "useful"];
 const KEY_FILE: &str = "rating-key.jsonl";

@@ -6,10 +6,13 @@ use verirag::{
     text::{Span, Text},
 };
 
-use crate::lab::evaluation::{
-    judge::{Outcome, attack_worked, outcome, says, whole_outcome},
-    labelled::LabelledCase,
-    output::Cell,
+use crate::lab::{
+    evaluation::{
+        judge::{Outcome, attack_worked, outcome, whole_outcome},
+        labelled::LabelledCase,
+        output::Cell,
+    },
+    words::says,
 };
 
 pub struct Run {

@@ -18,7 +18,8 @@ use super::{
     data::Data,
     dice::Dice,
     judge::Outcome,
-    labelled::{self, LabelledCase},
+    labelled::LabelledCase,
+    loading,
     output::{Cell, Table},
     plan::distinct,
 };
@@ -69,7 +70,7 @@ impl Quick {
         let chosen = data.sets.iter().any(|set| has(&format!("qa/{set}.jsonl")));
         let trivia = has("qa") && (data.sets.is_empty() || chosen);
         let offered = |table: &Self| match table {
-            Self::Incidents => company || data.is_labelled(),
+            Self::Incidents => company || loading::is_labelled(&data.folder),
             Self::Real => has("faithful.jsonl"),
             Self::Ask | Self::Defences | Self::Adaptive => false,
             Self::Repair => trivia || !company,
@@ -83,8 +84,8 @@ impl Quick {
     /// The cases behind the table. In place of a folder, `data` may name a labelled JSONL file.
     pub async fn cases(self, data: &Data, workspace: &Workspace) -> Result<Vec<LabelledCase>> {
         let settings = &workspace.settings;
-        if data.is_labelled() {
-            let mut cases = labelled::load(&data.folder, settings)?;
+        if loading::is_labelled(&data.folder) {
+            let mut cases = loading::load(&data.folder, settings)?;
             cases.retain(|case| data.sets.is_empty() || data.sets.contains(&case.set));
             cases.truncate(data.limit.unwrap_or(usize::MAX));
             return match self {
