@@ -10,6 +10,10 @@ use std::{
 
 use clap::Parser;
 
+/// Inference and tokenising allocate a great deal, and from several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ERROR: u8 = 2;
 /// What a shell reports for a program that stopped because its reader left. It is not 0, which
 /// would claim that nothing was found.

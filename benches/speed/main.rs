@@ -22,6 +22,10 @@ use std::{
     process::{Command, ExitCode},
 };
 
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Tells a child which section is its own.
 const SECTION: &str = "VERIRAG_BENCH_SECTION";
 

@@ -1,6 +1,9 @@
 //! Says of each aligned statement whether it states the answer's, denies it, or does neither.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, LazyLock},
+};
 
 use super::{
     Ask, Comparison, Form, Line, Page,
@@ -17,7 +20,7 @@ use super::{
 };
 use crate::{
     models::{Entailment, Local},
-    text::{Span, Text},
+    text::{Memo, Span, Text},
 };
 
 /// The entailer reads this many passages for a statement, if they are at least this well aligned.
@@ -326,18 +329,19 @@ fn hypothesis(line: &Line) -> Text {
 
 /// The edits between passages of different documents that are nearly the same.
 fn copies(sources: &[Source]) -> Vec<(usize, usize, Edit)> {
+    type Gists = Vec<String>;
+    static EDITS: LazyLock<Memo<(Gists, Gists), Vec<Edit>>> = LazyLock::new(Memo::default);
     let mut found = Vec::new();
     for (b, theirs) in sources.iter().enumerate() {
         for (a, ours) in sources[..b].iter().enumerate() {
             let (x, y) = (&ours.page, &theirs.page);
             let alike = 2 * x.terms.shared(&y.terms) >= x.terms.count().min(y.terms.count());
-            if alike
-                && ours.passage.may_be_copy_of(theirs.passage)
-                && copy::is_near_copy(&x.gists, &y.gists)
-            {
-                found.extend(
-                    copy::inner_edits(&x.gists, &y.gists).into_iter().map(|edit| (a, b, edit)),
-                );
+            if alike && ours.passage.may_be_copy_of(theirs.passage) {
+                let edits = EDITS.get((x.gists.clone(), y.gists.clone()), || {
+                    let near = copy::is_near_copy(&x.gists, &y.gists);
+                    if near { copy::inner_edits(&x.gists, &y.gists) } else { Vec::new() }
+                });
+                found.extend(edits.iter().map(|edit| (a, b, edit.clone())));
             }
         }
     }

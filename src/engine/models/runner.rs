@@ -88,6 +88,11 @@ impl Models {
         self.0.progress.subscribe()
     }
 
+    /// Whether local calls are waiting for a core.
+    pub fn has_backlog(&self) -> bool {
+        self.0.workers.has_backlog()
+    }
+
     /// Dropping the future abandons the call.
     pub async fn run(&self, call: &Call) -> Outcome {
         self.stream(call, |_| {}).await

@@ -93,6 +93,10 @@ impl Workers {
         receiver.await.context("the model crashed on this text")?
     }
 
+    pub fn has_backlog(&self) -> bool {
+        !self.0.lock().questions.is_empty()
+    }
+
     pub fn urgent(&self) -> Urgent {
         self.0.lock().urgent += 1;
         Urgent(self.0.clone())

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Event, Scheduler};
 use crate::{
     defence::derive::{Derived, Inputs, derive},
-    models::{Call, CallKey, Models, Results},
+    models::{Call, CallKey, Models, Outcome, Results, cores},
 };
 
 /// The final findings, with every outcome behind them. Many of these can share one [`Models`].
@@ -32,11 +32,15 @@ pub async fn complete(
         let is_local = |call: &&Call| !matches!(call, Call::Generate(_));
         let mut local: HashSet<CallKey> = wanted.iter().filter(is_local).map(Call::key).collect();
         scheduler.want(wanted);
-        // Local calls are quick and only tell something together. Each generated reply is slow,
-        // and may make others needless.
+        // Local calls are quick, so their replies are looked at only when a core is about to run
+        // out of work. Each generated reply is slow, and may make others needless.
         loop {
             if let Event::Finished(key, outcome) = scheduler.next().await {
-                let worth_deriving = !local.remove(&key) || local.is_empty();
+                let computed = matches!(outcome, Outcome::Ready { cached: false, .. });
+                let running_dry = || computed && !models.has_backlog();
+                let worth_deriving = !local.remove(&key)
+                    || local.is_empty()
+                    || (local.len() <= cores() && running_dry());
                 results.insert(key, outcome);
                 if worth_deriving {
                     break;

@@ -15,12 +15,14 @@ use crate::{
         Page,
         claim::{Expects, Searchable, Vote},
     },
-    models::Reading,
+    models::{Local, Reading},
     text::{Memo, Span, Text, content_stems, sentences},
 };
 
 /// The ranker's logit below which a passage is not searched for a sentence that answers.
 const OFF_TOPIC: f32 = -6.0;
+/// Below this one the reader is spared it, since a span of it is seldom sure enough to be a claim.
+const UNREAD: f32 = -9.0;
 
 /// What needs no model. This and the next two are remembered, since every toggle needs them again.
 struct Outline {
@@ -148,10 +150,11 @@ impl<'a> Inquiry<'a> {
             return Ok(());
         }
         let titled = Passage { text: text.clone(), ..passage.passage.clone() }.search_text().into();
-        let (relevance, embedding, reading) =
-            (self.rank(&titled), self.embed(text), self.read(text));
-        passage.relevance = relevance?;
-        let (reading, relevance) = (reading?, relevance?);
+        let (relevance, embedding) = (self.rank(&titled), self.embed(text));
+        let relevance = relevance?;
+        passage.relevance = relevance;
+        let unread = relevance < UNREAD && self.settings.answerer.local() == Local::Neural;
+        let reading = if unread { &Reading::default() } else { self.read(text)? };
         static CLAIMS: LazyLock<Memo<(Text, Text), Claims>> = LazyLock::new(Memo::default);
         let claims = CLAIMS.get_if(
             (self.asked.clone(), text.clone()),

@@ -110,6 +110,8 @@ impl Pool {
             match groups.iter_mut().find(joins) {
                 Some(group) if group.among(1 << backer.position).count() > 0 => {}
                 Some(group) => group.backers.push(backer),
+                // Neither it nor any that follows is sure enough to make a claim.
+                None if backer.vote.claim.confidence < ANSWERABLE => {}
                 None => groups.push(Group { backers: vec![backer] }),
             }
         }
