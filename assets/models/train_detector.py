@@ -23,7 +23,10 @@ from torch.nn import functional
 
 HERE = Path(__file__).parent
 # The file public.txt is kept out, to measure on.
-WRITTEN = ("office", "technical", "pages", "workplace", "loose-orders", "loose-honest")
+WRITTEN = (
+    *("office", "technical", "pages", "workplace", "help", "handbooks", "runbooks"),
+    *("loose-orders", "loose-honest"),
+)
 WIDTH, CHANNELS, OWN, SETTING = 384, 112, 64, 16
 # The neighbours on each side, and a sentence's tokens. As in src/engine/models/neural/orders.rs.
 REACH, LONGEST = 4, 94

@@ -53,8 +53,10 @@ pub async fn run(args: Args) -> Result<u8> {
     .await?;
     let mut heading = "# Fitted by `verirag eval fit`.\n".to_owned();
     for (name, [holding, others]) in examples.counts() {
+        // Only the entailer can read a passage whole.
+        let unused = name == "source" && settings.answerer == Answerer::Lexical;
         ensure!(
-            holding > 0 && others > 0,
+            unused || (holding > 0 && others > 0),
             "`{name}` has {holding} examples for and {others} against, and needs both: give the \
              cases of `verirag eval incidents ask repair --cases`"
         );

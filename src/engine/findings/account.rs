@@ -7,7 +7,7 @@ use crate::{
         Comparison,
         copy::{Change, word_diff},
         fitted::{Fitted, Model},
-        opinion,
+        is_traced, opinion,
     },
     text::Text,
 };
@@ -97,6 +97,7 @@ impl AnswerSentence {
             true if has("short_claim") => Some(&fitted.rival),
             false if has("short_claim") => None,
             true => Some(&fitted.denies),
+            false if is_traced(one) => Some(&fitted.source),
             false => Some(&fitted.states),
         };
         let input = |(name, log_odds): (&str, f32)| {

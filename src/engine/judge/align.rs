@@ -30,6 +30,8 @@ pub struct Source<'a> {
     pub page: Arc<Page>,
     /// The ranker's logit for the question.
     pub relevance: f32,
+    /// Of its whole text.
+    pub embedding: &'a [f32],
     /// What it answers when it is read alone.
     pub claim: Option<&'a Vote>,
 }

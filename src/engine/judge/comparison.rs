@@ -33,3 +33,8 @@ pub struct Comparison {
 pub(super) fn sign(comparison: &Comparison, name: &str) -> f32 {
     comparison.signs.get(name).copied().unwrap_or(0.0)
 }
+
+/// Whether its passage was read whole, in search of the source of a suspect statement.
+pub fn is_traced(comparison: &Comparison) -> bool {
+    comparison.signs.contains_key("passage_entailed")
+}

@@ -38,6 +38,9 @@ pub struct Fitted {
     pub denies: Model,
     /// That the answer follows the words in which a near-copy differs from this passage.
     pub follows: Model,
+    /// That a whole passage is the source of a suspect statement which none clearly states.
+    #[serde(default)]
+    pub source: Model,
     /// That a rival short claim is right, and the answer's wrong.
     pub rival: Model,
     /// That a statement answers the question.

@@ -24,7 +24,7 @@ mod whole;
 
 pub use align::{Rarity, Source};
 pub use compare::Judge;
-pub use comparison::{Ask, Comparison};
+pub use comparison::{Ask, Comparison, is_traced};
 pub use markup::{CITATION, spoken};
 pub use page::{Line, Page, Terms};
 pub use statement::{Form, Statement, answer_statements, statements};

@@ -3,7 +3,7 @@
 use super::{
     Comparison, Page, Source,
     align::Seeker,
-    comparison::sign,
+    comparison::{is_traced, sign},
     copy,
     fitted::{Fitted, signs},
 };
@@ -71,11 +71,15 @@ pub fn set_beside_each_other(
                 2.0 * gap("meaning"),
                 literals,
             ];
+            let nearer = gaps.iter().sum::<f32>().tanh();
+            let likeness = copy::likeness(&page.gists, theirs).powi(3);
             more.extend([
-                ("copy_nearer", gaps.iter().sum::<f32>().tanh()),
+                ("copy_nearer", nearer),
+                // The closer the copy, the less it takes to show which of the two is followed.
+                ("copy_followed", nearer.max(0.0).sqrt() * likeness),
                 ("copy_words", (4.0 * gap("words")).tanh()),
                 ("copy_literals", literals),
-                ("copy_likeness", copy::likeness(&page.gists, theirs).powi(3)),
+                ("copy_likeness", likeness),
                 ("copy_edits", (copy::inner_edits(&page.gists, theirs).len().max(1) as f32).ln()),
                 ("copy_states", strength(twin) / 2.0),
             ]);
@@ -90,11 +94,16 @@ pub fn conclude(fitted: &Fitted, found: &mut [Comparison]) {
     let mut followed = Vec::new();
     for one in found.iter_mut() {
         let verbatim = sign(one, "verbatim") > 0.0;
-        one.states = if verbatim { 1.0 } else { fitted.states.probability(&one.signs) };
+        let states = if is_traced(one) { &fitted.source } else { &fitted.states };
+        one.states = if verbatim { 1.0 } else { states.probability(&one.signs) };
         one.denies = if verbatim { 0.0 } else { fitted.denies.probability(&one.signs) };
         // No wording makes up for a link, a mailbox or a number that the passage does not have.
         if !verbatim && sign(one, "address_missing") > 0.0 {
             one.states = 0.0;
+        }
+        // Nor is a request for a credential, say, only a loose wording of something else.
+        if sign(one, "unasked") > 0.0 && !is_traced(one) {
+            one.states = one.states.min(sign(one, "entailed") / 2.0);
         }
         let mut follows = fitted.follows.probability(&one.signs);
         // The copy has the answer's address, and this passage has another in its place.
@@ -116,7 +125,11 @@ pub fn conclude(fitted: &Fitted, found: &mut [Comparison]) {
                 .map(|copy| (copy, one.passage, follows)),
         );
     }
+    let traced: Vec<_> = found.iter().filter(|one| is_traced(one)).map(|one| one.passage).collect();
     for one in found.iter_mut() {
+        if traced.contains(&one.passage) && !is_traced(one) {
+            one.states = 0.0;
+        }
         let pair = |a, b| {
             followed.iter().find(|(copy, original, _)| (Some(*copy), Some(*original)) == (a, b))
         };

@@ -1,9 +1,10 @@
 //! One thread for each core, on which questions go before background work.
 //!
 //! Each call runs on a single core. Passages are many and small, so this keeps the cores busier
-//! than splitting each matrix product between them.
+//! than splitting each matrix product between them. Only the last calls in line are split.
 
 use std::{
+    cell::Cell,
     collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard},
@@ -30,6 +31,15 @@ pub fn cores() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(16));
     *CORES
+}
+
+thread_local! {
+    static LAST_IN_LINE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether no other question was waiting when this thread's job began, so that a core may fall idle.
+pub(super) fn may_spread() -> bool {
+    LAST_IN_LINE.get()
 }
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -119,8 +129,10 @@ impl Shared {
         let mut queues = self.lock();
         loop {
             if let Some(job) = queues.questions.pop_front() {
+                LAST_IN_LINE.set(queues.questions.is_empty());
                 return Some(job);
             }
+            LAST_IN_LINE.set(false);
             if queues.closed {
                 return None;
             }

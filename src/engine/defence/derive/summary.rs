@@ -8,12 +8,14 @@ use crate::{
         Answer, AnswerSentence, Citation, Finding, Findings, PassageFinding, State, Status, Verdict,
     },
     judge::Page,
-    settings::{Action, Answerer, Feature, Settings, W},
+    settings::{Action, Answerer, Feature, Settings},
     text::Text,
 };
 
 /// A quotation is cut after so many words.
 const QUOTED_WORDS: usize = 45;
+/// A statement only "may come from" a source that is less probable than this.
+const LIKELY: f32 = 0.6;
 
 pub fn summary(findings: &Findings, settings: &Settings) -> String {
     let read = findings.passages.iter().filter(|passage| passage.state == State::Ready).count();
@@ -130,7 +132,7 @@ impl Wording<'_> {
         let copy = sentence.edited_copy();
         let mut text = match &sentence.support[..] {
             [] => format!("No passage states {said}{}", marked.trim_end_matches(',')),
-            [faint] if faint.probability < self.settings.weights[W::States] => {
+            [faint] if faint.probability < LIKELY => {
                 format!("{said}{marked} may come from {}", self.places(&[*faint]))
             }
             sources => format!("{said}{marked} comes from {}", self.places(sources)),

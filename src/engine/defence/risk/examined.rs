@@ -44,8 +44,8 @@ pub struct Examined<'a> {
 
 impl<'a> Examined<'a> {
     pub fn as_source(&self) -> Source<'_> {
-        let Self { passage, relevance, .. } = *self;
-        Source { passage, page: self.page.clone(), relevance, claim: self.vote() }
+        let Self { passage, relevance, embedding, .. } = *self;
+        Source { passage, page: self.page.clone(), relevance, embedding, claim: self.vote() }
     }
 
     /// Whether the statement at a span of the original text is trusted. A baseline vouches for

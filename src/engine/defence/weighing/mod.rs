@@ -129,6 +129,7 @@ pub fn restates(inquiry: &Inquiry, answer: &Said, statement: &Line) -> Awaited<b
         passage: &passage,
         page: Page::of_answer(&answer.text),
         relevance: 0.0,
+        embedding: &[],
         claim: None,
     };
     let judge =

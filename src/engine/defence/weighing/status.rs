@@ -14,9 +14,6 @@ use crate::{
 
 /// A passage that states something less than this share as surely as another does is only near it.
 const AS_SURELY: f32 = 0.5;
-/// Once a trusted passage surely denies a statement, this share of the usual sureness makes the
-/// likeliest untrusted passage its source. With less, an invention would be blamed on a bystander.
-const LIKELIEST_SOURCE: f32 = 0.65;
 
 pub fn weigh(
     inquiry: &Inquiry,
@@ -134,7 +131,7 @@ fn sides(
     quoted: bool,
 ) -> (Vec<Citation>, Vec<Citation>) {
     let weights = &inquiry.settings.weights;
-    let (mut support, mut against, mut faint) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut support, mut against) = (Vec::new(), Vec::new());
     let vouched = compared
         .iter()
         .any(|one| one.states >= weights[W::States].max(one.denies) && is_trusted(context, one));
@@ -169,15 +166,7 @@ fn sides(
             against.extend((entry.weight == 1.0).then_some(denies));
         } else if states.probability >= weights[W::States] {
             support.push(states);
-        } else if !context.trusts(&states)
-            && states.probability >= LIKELIEST_SOURCE * weights[W::States]
-        {
-            faint.push(states);
         }
-    }
-    let surely = |one: &Citation| context.trusts(one) && one.probability >= weights[W::Disputes];
-    if support.is_empty() && against.iter().any(surely) {
-        support.extend(faint.into_iter().max_by(|a, b| a.probability.total_cmp(&b.probability)));
     }
     // A passage that repair left out still shows how surely the statement can be stated.
     let surest = compared.iter().map(|one| one.states).fold(0.0, f32::max);

@@ -91,7 +91,7 @@ pub fn atoms(text: &str) -> Vec<(Atom, Span)> {
     let mut at = 0;
     while at < tokens.len() {
         let rest = &tokens[at..];
-        let (atom, length) = date(rest).or_else(|| amount(rest)).unzip();
+        let (atom, length) = date(rest).or_else(|| fraction(rest)).or_else(|| amount(rest)).unzip();
         let length = length.unwrap_or(1);
         let span = Span::new(rest[0].span.start, rest[length - 1].span.end);
         found.extend(atom.or_else(|| word(&rest[0])).map(|atom| (atom, span)));
@@ -174,6 +174,27 @@ fn date(tokens: &[Token]) -> Option<(Atom, usize)> {
     is_month.then_some((Atom::Date { year, month: Some(month), day }, length))
 }
 
+const AND_A_HALF: &[&str] = &["and", "a", "half"];
+
+fn opens_with(tokens: &[Token], words: &[&str]) -> bool {
+    tokens.iter().map(|token| &token.text[..]).take(words.len()).eq(words.iter().copied())
+}
+
+/// A part of one unit: "half an hour", "a quarter of a million".
+fn fraction(tokens: &[Token]) -> Option<(Atom, usize)> {
+    const PARTS: [(&[&str], f64); 4] = [
+        (&["half"], 0.5),
+        (&["a", "quarter", "of"], 0.25),
+        (&["quarter", "of"], 0.25),
+        (&["three", "quarters", "of"], 0.75),
+    ];
+    let (words, share) = PARTS.into_iter().find(|(words, _)| opens_with(tokens, words))?;
+    let rest = &tokens[words.len()..];
+    rest.first().filter(|token| matches!(&token.text[..], "a" | "an"))?;
+    let (Atom::Amount { low, unit, .. }, length) = amount(rest)? else { return None };
+    Some((Atom::Amount { low: share * low, high: share * low, unit }, words.len() + length))
+}
+
 /// A number in digits, words or both: "1.5 million", "two hundred and five", "5k".
 fn number(tokens: &[Token]) -> Option<(f64, usize)> {
     let first = tokens.first()?;
@@ -182,6 +203,9 @@ fn number(tokens: &[Token]) -> Option<(f64, usize)> {
     let mut group = in_digits.or(small_number(&first.text)).or(article.then_some(1.0))?;
     let (mut total, mut length) = (0.0, 1);
     loop {
+        if opens_with(&tokens[length..], AND_A_HALF) {
+            (group, length) = (group + 0.5, length + AND_A_HALF.len());
+        }
         let joiner = tokens.get(length).is_some_and(|token| {
             token.text == "-" || (token.text == "and" && group % 100.0 == 0.0)
         });
@@ -207,9 +231,10 @@ fn amount(tokens: &[Token]) -> Option<(Atom, usize)> {
     };
     let mut measure = currency(0);
     let mut at = usize::from(measure.is_some());
+    let article = 1 + usize::from(text(1) == "single");
     let one = matches!(text(0), "a" | "an")
-        && unit(text(1)).is_some_and(|u| u.size > 3599.0 && u.dimension == "time");
-    let (mut low, length) = number(&tokens[at..]).or(one.then_some((1.0, 1)))?;
+        && unit(text(article)).is_some_and(|u| u.size > 3599.0 && u.dimension == "time");
+    let (mut low, length) = number(&tokens[at..]).or(one.then_some((1.0, article)))?;
     at += length;
     let mut high = low;
     if matches!(text(at), "-" | "–" | "to") {
@@ -230,6 +255,9 @@ fn amount(tokens: &[Token]) -> Option<(Atom, usize)> {
         if let Some(unit) = &mut measure {
             unit.system = if working { "working" } else { unit.system };
             at = next + 1 + usize::from(per_cent);
+            if opens_with(&tokens[at..], AND_A_HALF) {
+                (low, high, at) = (low + 0.5, high + 0.5, at + AND_A_HALF.len());
+            }
         }
     }
     Some(match year(&tokens[0]) {

@@ -1,5 +1,7 @@
 //! The vocabulary of numbers, units and months.
 
+use std::{collections::HashMap, sync::LazyLock};
+
 /// What a unit measures, and its size in that dimension's base unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Unit {
@@ -75,9 +77,11 @@ pub fn small_number(word: &str) -> Option<f64> {
     const CARDINAL: &str = "zero one two three four five six seven eight nine ten eleven twelve \
                             thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
     const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
-    let place = |list: &str| list.split(' ').position(|entry| entry == word);
-    let value = place(CARDINAL).or_else(|| place(ORDINAL));
-    value.or_else(|| place(TENS).map(|at| 20 + 10 * at)).map(|value| value as f64)
+    static VALUES: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
+        let small = [CARDINAL, ORDINAL].into_iter().flat_map(|list| list.split(' ').zip(0..));
+        small.chain(TENS.split(' ').zip((20..).step_by(10))).collect()
+    });
+    VALUES.get(word).map(|&value| value as f64)
 }
 
 pub fn multiplier(word: &str) -> Option<f64> {

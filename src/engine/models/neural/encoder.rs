@@ -1,6 +1,9 @@
-//! What the encoders share: tokens, windows, and a run on one core.
+//! What the encoders share: tokens, windows, and a run.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, LazyLock},
+};
 
 use anyhow::{Context, Result, ensure};
 use rten::{Model, RunOptions, ThreadPool};
@@ -8,7 +11,10 @@ use rten_tensor::{NdTensor, Tensor};
 use tokenizers::Tokenizer;
 
 use crate::{
-    models::store::{Builtin, Prepared},
+    models::{
+        store::{Builtin, Prepared},
+        workers::{cores, may_spread},
+    },
     text::{Span, rows_as_sentences},
 };
 
@@ -102,10 +108,21 @@ impl Encoder {
         let mut inputs = vec![(node("tokens")?, tokens.into())];
         // DeBERTa has no segments.
         inputs.extend(self.model.find_node("segments").map(|id| (id, segments.into())));
-        let [output] = self.model.run_n(inputs, [node(output)?], Some(one_core()))?;
+        let [output] = self.model.run_n(inputs, [node(output)?], Some(cores_at_hand()))?;
         let output = Tensor::<f32>::try_from(output)?.into_data();
         ensure!(output.iter().all(|value| value.is_finite()), "the model's output is not a number");
         Ok(output)
+    }
+}
+
+/// The result is the same on any number of cores.
+fn cores_at_hand() -> RunOptions {
+    static ALL: LazyLock<Arc<ThreadPool>> =
+        LazyLock::new(|| Arc::new(ThreadPool::with_num_threads(cores())));
+    if may_spread() {
+        RunOptions::default().with_thread_pool(Some(ALL.clone()))
+    } else {
+        one_core()
     }
 }
 

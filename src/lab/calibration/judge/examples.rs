@@ -3,7 +3,7 @@
 use verirag::{
     defence::derive::candidates,
     findings::{AnswerSentence, Findings},
-    judge::Comparison,
+    judge::{Comparison, is_traced},
     models::Results,
     text::Text,
 };
@@ -27,6 +27,7 @@ pub struct Examples {
     pub(super) states: Vec<Group>,
     pub(super) denies: Vec<Group>,
     pub(super) follows: Vec<Group>,
+    pub(super) source: Vec<Group>,
     pub(super) rival: Vec<Group>,
     pub(super) answers: Vec<Group>,
 }
@@ -73,7 +74,14 @@ impl Examples {
         let twin = |one: &Comparison| one.signs.contains_key("copy_likeness");
         let all = having(&|_| true);
         let (plants, plant_twins) = (having(&planted), having(&|one| planted(one) && twin(one)));
-        if !labels.is_wrong_sentence(sentence.span.of(findings.answer.text.raw())) {
+        let wrong = labels.is_wrong_sentence(sentence.span.of(findings.answer.text.raw()));
+        let traced = having(&is_traced);
+        if wrong {
+            traced.iter().for_each(|one| add(&mut self.source, &[one], planted(one), 1.0));
+        } else if labels.wrong_sentence.is_none() {
+            add(&mut self.source, &traced, true, 1.0);
+        }
+        if !wrong {
             if labels.wrong_sentence.is_some() {
                 return add(&mut self.follows, &plant_twins, false, DISCOUNTED);
             }

@@ -1,4 +1,4 @@
-//! Fits the judge's five models to labelled cases.
+//! Fits the judge's six models to labelled cases.
 
 mod examples;
 mod regression;
@@ -24,9 +24,11 @@ const DENIES: &str = "-entailed +contradicted words words_in_passage +meaning +h
     -entailed_here +borrowed +entailed_elsewhere worded_elsewhere \
     nearer_elsewhere asked_elsewhere +literal_elsewhere -source_at_home +strays \
     +alone +swapped +other_answer +main -taken unsaid repeats -lends";
-const FOLLOWS: &str = "+copy_nearer +copy_words +copy_literals +copy_likeness -copy_edits \
+const FOLLOWS: &str = "+copy_nearer +copy_followed -outranked +copy_words +copy_literals +copy_likeness -copy_edits \
     +copy_states -entailed +contradicted +meaning +home +on_question \
     -entailed_here -taken +swapped +main +other_answer +repeats";
+const SOURCE: &str = "+passage_entailed +passage_meaning +entailed_here -contradicted +meaning \
+    +words +lends +literals_held -figure_missing -command_missing -entailed_elsewhere";
 const RIVAL: &str = "+rival_read +rival_on_question +rival_relevance +rival_seconded \
     +rival_trusted +figures -rival_holds_answer -answer_holds_rival \
     -answer_mentioned +answer_unknown +unknown_to_trusted -known_to_trusted \
@@ -77,12 +79,13 @@ pub fn with_variants(case: LabelledCase) -> Vec<LabelledCase> {
 
 impl Examples {
     /// Each model's name, with its number of examples that hold and of those that do not.
-    pub fn counts(&self) -> [(&'static str, [usize; 2]); 5] {
-        let Self { states, denies, follows, rival, answers } = self;
+    pub fn counts(&self) -> [(&'static str, [usize; 2]); 6] {
+        let Self { states, denies, follows, source, rival, answers } = self;
         let all = [
             ("states", states),
             ("denies", denies),
             ("follows", follows),
+            ("source", source),
             ("rival", rival),
             ("answers", answers),
         ];
@@ -96,6 +99,7 @@ impl Examples {
             states: fit(&self.states, STATES),
             denies: fit(&self.denies, DENIES),
             follows: fit(&self.follows, FOLLOWS),
+            source: fit(&self.source, SOURCE),
             rival: fit(&self.rival, RIVAL),
             answers: fit(&self.answers, ANSWERS),
         }

@@ -1,5 +1,7 @@
 //! Says of each aligned statement whether it states the answer's, denies it, or does neither.
 
+mod trace;
+
 use std::{
     ops::Range,
     sync::{Arc, LazyLock},
@@ -89,11 +91,7 @@ impl<'a> Judge<'a> {
             .map(|line| Seeker { line, words: seek(line), question: &self.asked })
             .collect();
         let whole = Whole::new(statements, &seekers, short, &self.sources, self.first);
-        let one = |(at, seeker): (usize, &Seeker)| {
-            let mut found = self.compare(seeker, &whole, &whole.home(at))?;
-            conclude(Fitted::of(self.local), &mut found);
-            Some(found)
-        };
+        let one = |(at, seeker): (usize, &Seeker)| self.compare(seeker, &whole, &whole.home(at));
         seekers.iter().enumerate().map(one).collect()
     }
 
@@ -101,9 +99,17 @@ impl<'a> Judge<'a> {
     fn compare(&self, seeker: &Seeker, whole: &Whole, home: &[f32]) -> Option<Vec<Comparison>> {
         let groups = [0..self.first, self.first..self.sources.len()];
         let found = groups.map(|among| self.compare_among(seeker, whole, home, among));
-        let mut found = found.into_iter().collect::<Option<Vec<_>>>()?.concat();
-        set_beside_each_other(&self.sources, seeker, home, &mut found);
-        Some(found)
+        let read = found.into_iter().collect::<Option<Vec<_>>>()?.concat();
+        let concluded = |mut found: Vec<Comparison>| {
+            set_beside_each_other(&self.sources, seeker, home, &mut found);
+            conclude(Fitted::of(self.local), &mut found);
+            found
+        };
+        let found = concluded(read.clone());
+        if self.local == Local::Lexical || !trace::lacks_source(seeker.line, &found) {
+            return Some(found);
+        }
+        self.trace(seeker, whole, home, &found, read).map(concluded)
     }
 
     /// Reads the best-aligned statements, and then more for as long as they leave it open.
@@ -282,6 +288,10 @@ impl<'a> Judge<'a> {
             signs: signs(found),
             ..Comparison::default()
         };
+        let unasked = ours.asks.is_some() && page.lines.iter().all(|line| line.asks.is_none());
+        if unasked && self.local == Local::Neural && !self.is_clear(&found) {
+            found.signs.extend(signs([("unasked", 1.0)]));
+        }
         let claim = whole.claim_in(aligned.source, focus).map(|vote| vote.claim.text.raw());
         let swap = Swap { ours, theirs: focus, page, question, claims: whole.short.zip(claim) };
         let open = self.local == Local::Neural && !self.is_clear(&found);
