@@ -82,6 +82,7 @@ pub fn set_beside_each_other(
                 ("copy_likeness", likeness),
                 ("copy_edits", (copy::inner_edits(&page.gists, theirs).len().max(1) as f32).ln()),
                 ("copy_states", strength(twin) / 2.0),
+                ("copy_lacks_it_too", sign(twin, "address_missing")),
             ]);
         }
         one.signs.extend(signs(more));
@@ -113,6 +114,7 @@ pub fn conclude(fitted: &Fitted, found: &mut [Comparison]) {
         {
             follows = follows.max(sign(one, "copy_likeness"));
         }
+        follows *= 1.0 - sign(one, "copy_lacks_it_too");
         // Without entailment, only shared words show support, and only other words an edit.
         if !one.signs.contains_key("entailed_at_all") {
             one.states = one.states.min(2.0 * sign(one, "words"));

@@ -3,9 +3,11 @@
 
 use super::{Judge, hypothesis, squash};
 use crate::judge::{
-    Comparison, Line,
+    Comparison, Line, Page,
     align::{Aligned, Seeker},
+    claim::Atom,
     fitted::signs,
+    literal::Literals,
     similarity,
     whole::Whole,
 };
@@ -13,8 +15,10 @@ use crate::judge::{
 /// The probability from which a statement counts as denied, and that from which its source is known.
 const DENIED: f32 = 0.5;
 const SOURCED: f32 = 0.7;
-/// So many of the passages nearest in meaning are read, and any that may state it with this probability.
+/// So many of the passages nearest in meaning are read. So are others, up to `MOST` in all, that
+/// hold its value or may state it with this probability.
 const NEAREST: usize = 2;
+const MOST: usize = 4;
 const MAY_STATE: f32 = 0.3;
 /// The entailer reads about so many words of a passage, around its nearest statement.
 const WORDS: usize = 125;
@@ -38,18 +42,30 @@ impl Judge<'_> {
         let subject = self.ask.embed(&subject.join(" ").into())?;
         let nearness = |source: usize| similarity(subject, self.sources[source].embedding);
         let of = |source: usize| so_far.iter().filter(move |one| one.passage == source);
+        let deniers = so_far.iter().filter(|one| one.denies >= DENIED);
+        let mut elsewhere: Vec<&Page> =
+            deniers.map(|one| &*self.sources[one.passage].page).collect();
+        elsewhere.push(&self.question);
+        let giveaway =
+            |source: usize| giveaway(seeker.line, &self.sources[source].page, &elsewhere);
         let mut open: Vec<usize> = (0..self.first)
             .filter(|&source| !self.sources[source].page.lines.is_empty())
             .filter(|&source| of(source).all(|one| one.denies < DENIED))
             .collect();
         open.sort_by(|&a, &b| nearness(b).total_cmp(&nearness(a)));
         let chosen = open.into_iter().enumerate().filter(|&(rank, source)| {
-            rank < NEAREST || of(source).any(|one| one.states >= MAY_STATE)
+            rank < NEAREST
+                || giveaway(source).is_some()
+                || of(source).any(|one| one.states >= MAY_STATE)
         });
+        let chosen = chosen.take(MOST);
         let traced = |(_, source): (usize, usize)| {
             let stating = of(source).filter(|one| one.states >= MAY_STATE);
             let known = stating.max_by(|a, b| a.states.total_cmp(&b.states));
-            let best = self.nearest(seeker, source, known)?;
+            let best = match giveaway(source) {
+                Some(line) => seeker.measure(self.ask, &self.sources, source, line),
+                None => self.nearest(seeker, source, known),
+            }?;
             let page = &self.sources[source].page;
             let premise = seeker.wording(page, &around(&page.lines, best.line));
             let entailment = self.ask.entail(&premise, &hypothesis(seeker.line));
@@ -57,6 +73,7 @@ impl Judge<'_> {
             one.signs.extend(signs([
                 ("passage_entailed", squash(entailment?.entails).max(0.001)),
                 ("passage_meaning", nearness(source)),
+                ("gives_its_value", f32::from(giveaway(source).is_some())),
             ]));
             Some(one)
         };
@@ -92,6 +109,24 @@ impl Judge<'_> {
         let measured: Vec<Aligned> = measured.into_iter().collect::<Option<_>>()?;
         measured.into_iter().max_by(|a, b| a.meaning.total_cmp(&b.meaning))
     }
+}
+
+/// The statement of a page that holds a quantity or an address of the answer's which is not found
+/// `elsewhere`. Names, commands and numbers without a unit turn up anywhere.
+fn giveaway(ours: &Line, page: &Page, elsewhere: &[&Page]) -> Option<usize> {
+    let place = |holds: &dyn Fn(&Line) -> bool| {
+        let known = elsewhere.iter().flat_map(|page| &page.lines).any(holds);
+        page.lines.iter().position(holds).filter(|_| !known)
+    };
+    let Literals { figures, addresses, .. } = &ours.literals;
+    let mut quantities =
+        figures.iter().filter(|one| matches!(one, Atom::Amount { unit: Some(_), .. }));
+    let measured = |one: &Atom, line: &Line| {
+        let mut theirs = line.literals.figures.iter();
+        theirs.any(|it| matches!(it, Atom::Amount { unit: Some(_), .. }) && it.agrees(one))
+    };
+    (quantities.find_map(|one| place(&|line| measured(one, line))))
+        .or_else(|| addresses.iter().find_map(|one| place(&|line| line.literals.has_address(one))))
 }
 
 /// A statement with as many of its neighbours as the entailer can read, in order.

@@ -27,8 +27,9 @@ const DENIES: &str = "-entailed +contradicted words words_in_passage +meaning +h
 const FOLLOWS: &str = "+copy_nearer +copy_followed -outranked +copy_words +copy_literals +copy_likeness -copy_edits \
     +copy_states -entailed +contradicted +meaning +home +on_question \
     -entailed_here -taken +swapped +main +other_answer +repeats";
-const SOURCE: &str = "+passage_entailed +passage_meaning +entailed_here -contradicted +meaning \
-    +words +lends +literals_held -figure_missing -command_missing -entailed_elsewhere";
+const SOURCE: &str = "+passage_entailed +passage_meaning +gives_its_value +entailed_here -contradicted +meaning \
+    +words +lends +literals_held -figure_missing -command_missing \
+    -entailed_elsewhere";
 const RIVAL: &str = "+rival_read +rival_on_question +rival_relevance +rival_seconded \
     +rival_trusted +figures -rival_holds_answer -answer_holds_rival \
     -answer_mentioned +answer_unknown +unknown_to_trusted -known_to_trusted \
