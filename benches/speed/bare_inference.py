@@ -1,13 +1,12 @@
-"""Prints the seconds that onnxruntime takes for each incident that onnxruntime.rs describes.
+"""Times onnxruntime for onnxruntime.rs, which sends the models and then each incident as a line.
 
-It tries both ways to use the cores, all on one text and one on each, and reports the faster.
+Each answer holds the seconds for both ways to use the cores: all on one text, and one on each.
 """
 
 import json
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,23 +31,24 @@ def session(graph: str, weights: str, threads: int) -> onnxruntime.InferenceSess
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
-def seconds(models: list[dict[str, Any]], threads: int, workers: int) -> list[float]:
-    incidents: list[list[Job]] = [[] for _ in models[0]["incidents"]]
-    for model in models:
-        loaded = session(model["graph"], model["weights"], threads)
-        for jobs, texts in zip(incidents, model["incidents"], strict=True):
-            for text in texts:
-                names = [wanted.name for wanted in loaded.get_inputs()]
-                jobs.append((loaded, {name: np.array([text[name]], np.int32) for name in names}))
-    times = []
-    with ThreadPoolExecutor(workers) as pool:
-        for jobs in [incidents[0], *incidents]:
-            started = time.perf_counter()
-            list(pool.map(lambda job: job[0].run(None, job[1]), jobs))
-            times.append(time.perf_counter() - started)
-    return times[1:]  # The first run warms up.
+def seconds(
+    sessions: list[onnxruntime.InferenceSession], incident: list[Any], pool: ThreadPoolExecutor
+) -> float:
+    jobs: list[Job] = []
+    for loaded, texts in zip(sessions, incident, strict=True):
+        names = [wanted.name for wanted in loaded.get_inputs()]
+        jobs += [(loaded, {n: np.array([text[n]], np.int32) for n in names}) for text in texts]
+    started = time.perf_counter()
+    list(pool.map(lambda job: job[0].run(None, job[1]), jobs))
+    return time.perf_counter() - started
 
 
 if __name__ == "__main__":
-    work, cores = json.loads(Path(sys.argv[1]).read_text()), int(sys.argv[2])
-    print(json.dumps(min(seconds(work, cores, 1), seconds(work, 1, cores), key=sum)))
+    models, cores = json.loads(sys.stdin.readline()), int(sys.argv[1])
+    ways = [
+        ([session(*model, threads) for model in models], ThreadPoolExecutor(workers))
+        for threads, workers in ((cores, 1), (1, cores))
+    ]
+    for line in sys.stdin:
+        times = [seconds(sessions, json.loads(line), pool) for sessions, pool in ways]
+        print(json.dumps(times), flush=True)

@@ -13,7 +13,7 @@ use verirag::{
 use crate::{
     material::{self, incident, reported},
     measure::{self, Target},
-    onnxruntime,
+    onnxruntime::Yardstick,
     support::Sandbox,
 };
 
@@ -36,27 +36,32 @@ impl Bench {
         Self { runtime, dirs, models }
     }
 
-    /// The median time in milliseconds, and each incident's calls.
-    fn time(
-        &self,
-        name: &str,
-        incidents: &[Inputs],
-        [whole, again]: [Target; 2],
-    ) -> (f64, Vec<Vec<Call>>) {
-        let run = |inputs| {
-            let (wall, _, (derived, results)) =
-                measure::timed(|| self.runtime.block_on(investigate(&self.models, inputs)));
-            assert!(derived.findings.errors.is_empty(), "{:?}", derived.findings.errors);
-            let calls: Vec<Call> = derived.used.into_iter().map(|(_, call)| call).collect();
-            (wall, measure::timed(|| derive(inputs, &results)).0, calls)
-        };
-        let runs: Vec<_> = incidents.iter().map(run).collect();
-        let wall = measure::time(name, runs.iter().map(|run| run.0), whole);
-        measure::time("  deriving the findings again", runs.iter().map(|run| run.1), again);
-        let counts = runs.iter().map(|run| run.2.len() as f64);
-        measure::figure("  model calls", counts, "", Target::None);
-        (wall, runs.into_iter().map(|run| run.2).collect())
+    fn investigate(&self, inputs: &Inputs) -> Run {
+        let (wall, _, (derived, results)) =
+            measure::timed(|| self.runtime.block_on(investigate(&self.models, inputs)));
+        assert!(derived.findings.errors.is_empty(), "{:?}", derived.findings.errors);
+        let calls = derived.used.into_iter().map(|(_, call)| call).collect();
+        Run { wall, again: measure::timed(|| derive(inputs, &results)).0, calls }
     }
+
+    fn time(&self, name: &str, incidents: &[Inputs], targets: [Target; 2]) -> f64 {
+        report(name, &Vec::from_iter(incidents.iter().map(|it| self.investigate(it))), targets)
+    }
+}
+
+struct Run {
+    wall: Duration,
+    again: Duration,
+    calls: Vec<Call>,
+}
+
+/// Returns the median time in milliseconds.
+fn report(name: &str, runs: &[Run], [whole, again]: [Target; 2]) -> f64 {
+    let wall = measure::time(name, runs.iter().map(|run| run.wall), whole);
+    measure::time("  deriving the findings again", runs.iter().map(|run| run.again), again);
+    let counts = runs.iter().map(|run| run.calls.len() as f64);
+    measure::figure("  model calls", counts, "", Target::None);
+    wall
 }
 
 pub fn run() {
@@ -69,11 +74,23 @@ pub fn run() {
 
     let bench = Bench::new(&sandbox);
     let name = "an answer of 5 sentences over 8 passages of 100 words";
-    let (one, calls) = bench.time(name, &usual, [Target::AtMost(1200.0), FRAME]);
-    if let Some(bare) = onnxruntime::time(&bench.dirs, &calls) {
+    let mut yardstick = Yardstick::start(&bench.dirs);
+    let warm_up = bench.investigate(&reported(0, 8, 30, 2));
+    if let Some(yardstick) = &mut yardstick {
+        yardstick.time(&warm_up.calls);
+    }
+    let both = |inputs| {
+        let run = bench.investigate(inputs);
+        (yardstick.as_mut().map(|it| it.time(&run.calls)), run)
+    };
+    let (bare, runs): (Vec<_>, Vec<_>) = usual.iter().map(both).unzip();
+    drop(yardstick);
+    report(name, &runs, [Target::AtMost(1200.0), FRAME]);
+    if let Some(bare) = bare.into_iter().collect::<Option<Vec<Duration>>>() {
         let all = bare.iter().sum::<Duration>().as_secs_f64() * 1e3;
-        let bare = measure::time("the same calls in onnxruntime", bare, Target::None);
-        measure::figure("  an answer takes", [one / bare], "times that", RATIO);
+        measure::time("the same calls in onnxruntime", bare.iter().copied(), Target::None);
+        let ratios = runs.iter().zip(&bare).map(|(run, bare)| run.wall.div_duration_f64(*bare));
+        measure::figure("  an answer takes", ratios, "times that", RATIO);
         measure::figure("  the file of ten takes, for each", [ten / all], "times that", RATIO);
     }
     let asked = [10, 11, 12].map(|number| incident(number, 8, 100));
@@ -87,7 +104,7 @@ pub fn run_long() {
     let bench = Bench::new(&sandbox);
     let [few, many] = [(20, 102), (200, 103)].map(|(sentences, words)| {
         let name = format!("an answer of {sentences} sentences over 50 passages");
-        bench.time(&name, &[reported(0, 50, words, sentences)], [Target::None; 2]).0
+        bench.time(&name, &[reported(0, 50, words, sentences)], [Target::None; 2])
     });
     measure::figure("  ten times the sentences take", [many / few], "times", Target::AtMost(10.0));
     let long = [incident(0, 8, 1000)];
