@@ -101,8 +101,9 @@ pub fn multiplier(word: &str) -> Option<f64> {
 pub fn month(word: &str) -> Option<u8> {
     const MONTHS: &str = "january february march april may june july august september october \
                           november december";
-    let is = |name: &str| {
-        name == word || ((word.len() == 3 || word == "sept") && name.starts_with(word))
-    };
-    MONTHS.split(' ').position(is).map(|at| at as u8 + 1)
+    static NUMBERS: LazyLock<HashMap<&str, u8>> = LazyLock::new(|| {
+        let forms = |(name, number): (&'static str, u8)| [(name, number), (&name[..3], number)];
+        MONTHS.split(' ').zip(1..).flat_map(forms).chain([("sept", 9)]).collect()
+    });
+    NUMBERS.get(word).copied()
 }
