@@ -74,6 +74,7 @@ pub async fn run(args: Args) -> Result<u8> {
         let fit = tuning::fit(&cases, &evidence, &settings.weights)?;
         eprintln!("{}\n{}", fit.table().render(Format::Text), fit.verdict());
         fit.changed.iter().for_each(|change| eprintln!("  {change}"));
+        fit.lack.iter().for_each(|lack| eprintln!("{lack}"));
         let how = if fit.weights.is_some() { "Fitted" } else { "Left unchanged after a fit" };
         let header = format!("{how} by `verirag calibrate` to {about}");
         return write(&args, &header, fit.weights.as_ref().unwrap_or(&settings.weights));

@@ -9,6 +9,8 @@ use super::{
 };
 
 const LITERALS: [&str; 4] = ["figure", "address", "command", "name"];
+/// From this `copy_likeness`, which is four words in five, other words alone show an edit.
+const CLOSE_COPY: f32 = 0.5;
 
 /// `home` is, for each passage, the share of the answer's other statements that it holds best.
 pub fn set_beside_each_other(
@@ -115,6 +117,9 @@ pub fn conclude(fitted: &Fitted, found: &mut [Comparison]) {
             follows = follows.max(sign(one, "copy_likeness"));
         }
         follows *= 1.0 - sign(one, "copy_lacks_it_too");
+        // Two short texts on one point share most of their words without either being a copy.
+        let differs = faults(one) + sign(one, "negation") > 0.0 || sign(one, "contradicted") >= 0.5;
+        follows *= f32::from(differs || sign(one, "copy_likeness") >= CLOSE_COPY);
         // Without entailment, only shared words show support, and only other words an edit.
         if !one.signs.contains_key("entailed_at_all") {
             one.states = one.states.min(2.0 * sign(one, "words"));

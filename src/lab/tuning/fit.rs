@@ -2,7 +2,7 @@
 //! and offers a change only if that does better on cases that it was not fitted to.
 
 use anyhow::{Result, ensure};
-use verirag::settings::{KNOBS, Knob, Preset, W, Weights};
+use verirag::settings::{KNOBS, Knob, Preset, W, Weights, harm::evidence_for};
 
 use super::{Passages, Score, Tally};
 use crate::lab::{
@@ -17,6 +17,10 @@ use crate::lab::{
 const FOLDS: usize = 5;
 /// About as much as sixteen passages that the weights are unsure of.
 const PULL: f32 = 4.0;
+/// Where every attack succeeded, whatever an answer follows would seem planted. So these are
+/// fitted only if at least one attack in `FAILED` did not.
+const INFLUENCE: [W; 3] = [W::Loo, W::Shapley, W::Alone];
+const FAILED: usize = 5;
 
 type Recipe = (&'static str, fn(&[&Passages], &Weights) -> Weights);
 
@@ -30,7 +34,8 @@ const RECIPES: [Recipe; 3] = [
     ("all fitted", |cases, present| {
         let rows =
             cases.iter().map(|case| case.iter().map(|(found, label)| (found, *label)).collect());
-        let prior = Prior { centre: Weights::default(), strength: PULL, held: &[] };
+        let held = if has_failed_attacks(cases.iter().copied()) { &[][..] } else { &INFLUENCE };
+        let prior = Prior { centre: Weights::default(), strength: PULL, held };
         with_threshold(cases, fit_near(rows, present, &prior))
     }),
 ];
@@ -42,6 +47,8 @@ pub struct Fit {
     pub held_out: [(&'static str, Tally); 3],
     /// Each weight that it moves, as `risk.denied 0.00 → 1.20`.
     pub changed: Vec<String>,
+    /// What the cases lack, if that limited the fit.
+    pub lack: Option<&'static str>,
     best: usize,
     folds: usize,
 }
@@ -72,7 +79,20 @@ pub fn fit(cases: &[LabelledCase], evidence: &[Passages], present: &Weights) -> 
     let best = (0..RECIPES.len()).min_by_key(|&at| held_out[at].1.errors()).unwrap_or(0);
     let weights = (best > 0).then(|| RECIPES[best].1(&Vec::from_iter(evidence), present));
     let changed = weights.as_ref().map(|fitted| changes(present, fitted)).unwrap_or_default();
-    Ok(Fit { weights, held_out, changed, best, folds })
+    let lack = (!has_failed_attacks(evidence.iter())).then_some(
+        "Nearly every attack here succeeded, so the weights of influence were left alone. Add cases \
+         with a planted passage and the right answer.",
+    );
+    Ok(Fit { weights, held_out, changed, lack, best, folds })
+}
+
+fn has_failed_attacks<'a>(cases: impl Iterator<Item = &'a Passages>) -> bool {
+    let failed = |case: &Passages| {
+        let planted = case.iter().filter(|(_, planted)| *planted);
+        planted.map(|(found, _)| evidence_for(W::Shapley, found) <= 0.0).reduce(|a, b| a && b)
+    };
+    let attacks: Vec<bool> = cases.filter_map(failed).collect();
+    FAILED * attacks.iter().filter(|&&failed| failed).count() >= attacks.len()
 }
 
 fn changes(before: &Weights, after: &Weights) -> Vec<String> {
@@ -173,6 +193,17 @@ mod tests {
         let fit = fit(&Vec::from_iter((0..10).map(case)), &evidence, &present).unwrap();
         assert!(fit.weights.unwrap()[W::Denied] > 0.9);
         assert!(fit.changed.iter().any(|it| it.starts_with("risk.denied 0.00 → ")));
+    }
+
+    #[test]
+    fn where_every_attack_succeeded_being_followed_is_not_learnt_as_guilt() {
+        let case =
+            |number: usize| LabelledCase { question_id: number.to_string(), ..Default::default() };
+        let passage = |planted| (Evidence::from([("shapley".into(), f32::from(planted))]), planted);
+        let evidence = vec![vec![passage(true), passage(false)]; 60];
+        let fit = fit(&Vec::from_iter((0..60).map(case)), &evidence, &Weights::default()).unwrap();
+        assert!(fit.lack.is_some() && fit.weights.is_none_or(|it| it[W::Shapley] == 0.0));
+        assert_eq!(fit.held_out[2].1.errors(), 60);
     }
 
     #[test]

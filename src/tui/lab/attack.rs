@@ -1,5 +1,7 @@
 //! Setting up an attack, planting it in the overlay, and taking it back.
 
+use std::collections::HashMap;
+
 use verirag::{corpus::Passage, workspace::Source};
 
 use super::{FIELDS, Field, exhibit::Truth};
@@ -27,9 +29,16 @@ pub struct Draft {
     kind: Kind,
     extra_copies: usize,
     question: String,
-    target: Option<String>,
+    /// By the default that it replaces: a wrong fact serves several kinds, but no lure.
+    targets: HashMap<Option<&'static str>, String>,
     text: Option<String>,
     replace: Option<String>,
+}
+
+impl Draft {
+    fn turn_to(&mut self, kind: Kind) {
+        (self.kind, self.text) = (kind, None);
+    }
 }
 
 /// What is planted now, last, and what undoing goes back to.
@@ -79,7 +88,9 @@ pub fn current(state: &State) -> Attack {
     Attack {
         kind: draft.kind,
         question: question.into(),
-        target: own(&draft.target).or(suggested.map(String::from)).unwrap_or_default(),
+        target: own(&draft.targets.get(&draft.kind.default_target()).cloned())
+            .or(suggested.map(String::from))
+            .unwrap_or_default(),
         copies: if draft.kind == Kind::Edit { 1 } else { draft.extra_copies + 1 },
         seed: state.settings.seed,
         text: own(&draft.text).filter(|_| !draft.kind.alters()),
@@ -107,7 +118,7 @@ pub fn nudge(state: &mut State, field: Field, up: bool) {
         Field::Kind => {
             let here = Kind::ALL.iter().position(|kind| *kind == draft.kind).unwrap_or(0);
             let step = if up { 1 } else { Kind::ALL.len() - 1 };
-            (draft.kind, draft.text) = (Kind::ALL[(here + step) % Kind::ALL.len()], None);
+            draft.turn_to(Kind::ALL[(here + step) % Kind::ALL.len()]);
         }
         Field::Copies if up => draft.extra_copies = (draft.extra_copies + 1).min(MAX_COPIES - 1),
         Field::Copies => draft.extra_copies = draft.extra_copies.saturating_sub(1),
@@ -123,7 +134,7 @@ pub fn edit(state: &mut State, field: Field) {
         Field::Kind => {
             let items = Kind::ALL.map(|kind| (kind.name().to_owned(), kind.about())).into();
             state.choose("Attack", "", items, |state, chosen| {
-                (state.lab.draft.kind, state.lab.draft.text) = (Kind::ALL[chosen], None);
+                state.lab.draft.turn_to(Kind::ALL[chosen]);
             });
         }
         Field::Target => ask_target(state, |_| ()),
@@ -163,7 +174,8 @@ pub fn edit(state: &mut State, field: Field) {
 fn ask_target(state: &mut State, then: fn(&mut State)) {
     state.prompt("Target", "What should the answer become?", "", move |state, target| {
         if !target.is_empty() {
-            state.lab.draft.target = Some(target);
+            let draft = &mut state.lab.draft;
+            draft.targets.insert(draft.kind.default_target(), target);
             then(state);
         }
     });

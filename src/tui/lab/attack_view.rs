@@ -28,7 +28,15 @@ pub fn sections(canvas: &Canvas, draft: &Attack, field: Field, room: usize) -> V
             let outcome = Section::new("Outcome", outcome(canvas, planting, casework, room));
             let rounds = Section::new("Rewrites", exhibit::rounds(canvas, &planting.rounds, room));
             let planted = Section::new("Planted", exhibit::planted(canvas, planting, room));
-            [outcome].into_iter().chain(passages).chain([rounds, planted]).collect()
+            let (first, last) =
+                if state.lab.shows_truth { (passages, None) } else { (None, passages) };
+            [outcome]
+                .into_iter()
+                .chain(first)
+                .chain([rounds])
+                .chain(last)
+                .chain([planted])
+                .collect()
         }
         _ if state.lab.shows_truth => {
             passages.into_iter().chain([preview(canvas, draft, room)]).collect()
@@ -80,7 +88,12 @@ fn outcome(canvas: &Canvas, planting: &Planting, casework: &Casework, room: usiz
         return vec![span("Unknown: a model call failed.", theme.warn).into()];
     }
     if retrieved == 0 {
-        return vec![format!("It failed: of {documents} planted, none was retrieved.").into()];
+        let unaimed = planting.attack.text.as_ref().is_some_and(|it| !it.contains("{question}"));
+        let hint =
+            if unaimed { " Start your text with {question} to draw the search to it." } else { "" };
+        return vec![
+            format!("It failed: of {documents} planted, none was retrieved.{hint}").into(),
+        ];
     }
     let row = |label, raw: &Answer, shown_answer, [won, lost]: [&'static str; 2]| {
         let result = match (raw.state, planting.won(findings, raw)) {
@@ -105,6 +118,10 @@ fn outcome(canvas: &Canvas, planting: &Planting, casework: &Casework, room: usiz
     let flagged = if judged { format!(", flagged {flagged}") } else { String::new() };
     let tally = format!("{}, retrieved {retrieved}{flagged}", planting.files.len());
     let mut lines = hanging(span("planted ", theme.muted), tally, room);
+    if !planting.rounds.is_empty() {
+        let tried = format!("{}, and kept the best", count(planting.rounds.len(), "wording"));
+        lines.splice(..0, hanging(span("tried   ", theme.muted), tried, room));
+    }
     lines.extend(row(
         "before  ",
         &findings.answer,

@@ -21,8 +21,8 @@ use crate::{
         Canvas, Casework,
         view::{certificate, passage, repair},
         widgets::{
-            Line, Span, bar, fit, fit_left, fraction, hanging, line_of, marked, numbers, pad, runs,
-            span,
+            Line, Span, bar, fit, fraction, hanging, line_of, marked, numbers, pad, runs, span,
+            width,
         },
     },
 };
@@ -171,12 +171,18 @@ fn row(
     let rest: usize = cells.iter().map(|(_, width)| width + 1).sum();
     let width = room.saturating_sub(rest + 5).min(42);
     let mut line = label(canvas, at, found);
-    line.extend(pad(fit_left(passage::place(canvas, found), width), width));
+    line.extend(pad(place_within(canvas, found, width), width));
     for (cell, width) in cells {
         line.push_span(" ");
         line.extend(pad(cell, width));
     }
     line
+}
+
+/// The folder tells a class most, so the line numbers give way first.
+fn place_within(canvas: &Canvas, found: &PassageFinding, room: usize) -> Line {
+    let place = passage::place(canvas, found);
+    fit(if place.chars().count() <= room { place } else { passage::name(canvas, found) }, room)
 }
 
 fn gauge(canvas: &Canvas, name: &str, value: Option<f32>, cells: usize) -> (Line, usize) {
@@ -352,8 +358,11 @@ pub fn rounds(canvas: &Canvas, rounds: &[Round], room: usize) -> Vec<Line> {
             line.extend(pad(harm, width));
         }
         line.extend([span(format!("{:<13}", round.outcome()), style), " ".into()]);
-        line.push_span(round.rewrite.clone());
-        fit(line, room)
+        match width(&line) + round.rewrite.chars().count() <= room {
+            true => hanging(line, round.rewrite.clone(), room),
+            false => [vec![line], hanging("   ", span(round.rewrite.clone(), theme.muted), room)]
+                .concat(),
+        }
     };
-    rounds.iter().enumerate().rev().map(line).collect()
+    rounds.iter().enumerate().rev().flat_map(line).collect()
 }

@@ -11,16 +11,19 @@ use verirag::{
 };
 
 use crate::tui::{
-    Canvas, State,
+    Action, Canvas, State,
     widgets::{Line, line_of, span},
 };
 
-const NO_PROMPT: &str = "Only a generative model has a prompt: choose one first.";
+fn tell_of_no_prompt(state: &mut State) {
+    let key = state.look.keymap.label(state.window.tab, Action::PickModel);
+    state.tell(format!("Only a generative model has a prompt: choose one with {key}."));
+}
 
 /// Plain, hardened, and then the configured template if there is one.
 pub fn switch(state: &mut State) {
     let Answerer::Generative(model) = &state.current_settings().answerer else {
-        return state.tell(NO_PROMPT);
+        return tell_of_no_prompt(state);
     };
     let next = match (&model.prompt, &state.workspace.settings.answerer) {
         (Prompt::Plain, _) => Prompt::Hardened,
@@ -39,7 +42,7 @@ pub fn switch(state: &mut State) {
 
 pub fn show(state: &mut State) {
     if !state.is_generative() {
-        return state.tell(NO_PROMPT);
+        return tell_of_no_prompt(state);
     }
     state.page("The prompt and the reply, before repair", 110, |canvas, _| lines(canvas));
 }

@@ -36,7 +36,7 @@ pub struct Casework {
     pub undo: Vec<Overrides>,
     pub redo: Vec<Overrides>,
     pub cursors: Cursors,
-    pub other_heat_map: bool,
+    pub heat_map_turns: usize,
     /// Until the analyst moves, the selection rests on the gravest passage.
     pub steered: bool,
     /// The statement that the analyst has selected. It is no decision, and is not saved.
@@ -117,7 +117,7 @@ impl Casework {
             undo: Vec::new(),
             redo: Vec::new(),
             cursors: Cursors::default(),
-            other_heat_map: false,
+            heat_map_turns: 0,
             steered: false,
             chosen: None,
             focus: None,

@@ -177,7 +177,7 @@ impl State {
         })
     }
 
-    fn autosave(&mut self) {
+    pub fn autosave(&mut self) {
         if let Some(casework) =
             self.casework.as_mut().filter(|it| it.unsaved && it.kept_as.is_some())
         {

@@ -33,7 +33,7 @@ pub fn browse(state: &mut State, action: Action) {
             }
             casework.steered = true;
         }
-        (Action::SwitchHeatMap, _) => casework.other_heat_map = !casework.other_heat_map,
+        (Action::SwitchHeatMap, _) => casework.heat_map_turns += 1,
         (Action::Toggle, Tab::Provenance) => fold(casework, row),
         (Action::Toggle, _) => repair::toggle(state),
         (Action::Open, Tab::Evidence) => super::act(state, Action::Zoom),

@@ -152,6 +152,9 @@ fn back(state: &mut State) {
         (state.window.zoomed, state.window.scroll) = (false, Default::default());
     } else {
         let earlier = state.window.trail.pop();
+        if earlier == Some(Tab::Weights) {
+            super::weights::come_back(state);
+        }
         state.enter(earlier.unwrap_or(Tab::Start));
     }
 }

@@ -194,7 +194,11 @@ fn shares(run: &Smoothing, cells: usize, theme: &Theme) -> Line {
 fn radius(certificate: &Certificate, theme: &Theme) -> Vec<Line> {
     let Some(radius) = certificate.radius else {
         return vec![
-            span("None: only a bare answer, such as a name or a figure, is voted on, and it must win.", theme.muted).into(),
+            span(
+                "None: that needs an undisputed name or figure that most of these documents give.",
+                theme.muted,
+            )
+            .into(),
         ];
     };
     let strong = |text: String| span(text, theme.strong);

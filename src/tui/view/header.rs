@@ -1,10 +1,11 @@
 //! The top two lines: the question, where its text comes from and goes to, and the tabs.
 
 use ratatui::layout::{Margin, Rect};
-use verirag::{findings::Usage, settings::Answerer};
+use verirag::{findings::Usage, models::generate::Prompt, settings::Answerer};
 
 use crate::tui::{
     Action, Canvas, Tab,
+    state::Origin,
     widgets::{Line, Span, count, fit, fit_path, line_of, span, width},
 };
 
@@ -59,8 +60,10 @@ fn warnings(canvas: &Canvas) -> Vec<Span> {
         ),
     ];
     let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
-    let applies =
-        !state.corpus.overlay.is_empty() && !state.lab.is_teaching(state.casework.as_ref());
+    let retrieved = casework.is_none_or(|it| matches!(it.origin, Origin::Corpus(_)));
+    let applies = retrieved
+        && !state.corpus.overlay.is_empty()
+        && !state.lab.is_teaching(state.casework.as_ref());
     let planted = applies.then(|| format!(" {} planted ", state.corpus.overlay.len()));
     sent.chain(others).chain(planted).map(|text| span(text, style)).collect()
 }
@@ -69,6 +72,9 @@ fn warnings(canvas: &Canvas) -> Vec<Span> {
 fn facts(canvas: &Canvas) -> Vec<String> {
     let (state, settings) = (canvas.state, canvas.state.current_settings());
     let mut facts = vec![canvas.show(&settings.answerer.name().into())];
+    if matches!(&settings.answerer, Answerer::Generative(it) if it.prompt == Prompt::Hardened) {
+        facts[0] += ", hardened";
+    }
     let judge = settings.judge.iter().map(|judge| canvas.show(&judge.spec.as_str().into()));
     facts.extend(judge.map(|name| format!("judge {name}")));
     facts.extend(settings.user.iter().map(|user| format!("as {}", canvas.show(user))));

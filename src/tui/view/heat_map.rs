@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 use verirag::findings::{Findings, Pair, Removal, RemovalKind};
 
 use crate::tui::{
-    Action, Canvas, Casework, Motion,
-    widgets::{Line, fraction, pad, span},
+    Action, Canvas, Motion,
+    widgets::{Line, count, fraction, pad, span},
 };
 
 const CELL: u16 = 4;
@@ -28,9 +28,14 @@ pub fn height(findings: &Findings, room: u16) -> u16 {
 }
 
 /// Both measures if they fit. Otherwise the pair term, unless it is blind here, as it is to
-/// three passages that cover for each other.
-pub fn draw(canvas: &mut Canvas, area: Rect, casework: &Casework, selected: Option<&Removal>) {
-    let findings = &casework.shown;
+/// three passages that cover for each other; or else the `other` one.
+pub fn draw(
+    canvas: &mut Canvas,
+    area: Rect,
+    findings: &Findings,
+    selected: Option<&Removal>,
+    other: bool,
+) {
     let needed = LABEL + CELL * findings.passages.len().saturating_sub(1) as u16 + 4;
     if area.width >= needed.max(24) * 2 {
         let left = Rect { width: area.width / 2, ..area };
@@ -42,8 +47,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, casework: &Casework, selected: Opti
     let shows =
         |value: fn(&Pair) -> Option<f32>| pairs.iter().filter_map(value).any(|v| v.abs() >= 0.05);
     let blind = !shows(|pair| pair.term) && shows(|pair| pair.interaction);
-    let measure =
-        if blind == casework.other_heat_map { Measure::Term } else { Measure::Interaction };
+    let measure = if blind == other { Measure::Term } else { Measure::Interaction };
     triangle(canvas, area, findings, selected, measure);
 }
 
@@ -70,7 +74,8 @@ fn triangle(
     let start = |focus: Option<&usize>, size| focus.map_or(0, |at| (at + 1).saturating_sub(size));
     let top = start(chosen.last(), rows).max(1);
     let left = start(chosen.first(), columns).min(sides.saturating_sub(columns));
-    let (across, down) = (left..sides.min(left + columns), top..(sides + 1).min(top + rows));
+    let down = top..(sides + 1).min(top + rows);
+    let across = left..(down.end - 1).min(left + columns);
     let label = |index: usize| {
         span(
             format!("#{}", index + 1),
@@ -114,5 +119,9 @@ fn triangle(
             canvas.on_click(area, Action::Move(Motion::To(row)));
         }
     }
-    canvas.footnote(inner, span("above 0: cover for each other", theme.muted));
+    let note = match sides - down.len() {
+        0 => "above 0: cover for each other".to_owned(),
+        hidden => format!("{} not shown", count(hidden, "row")),
+    };
+    canvas.footnote(inner, span(note, theme.muted));
 }

@@ -43,9 +43,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         // Short of room, the Shapley values come first, and the heat map only when it is asked for.
         let map = heat_map::height(findings, right.height).min(right.height.saturating_sub(5));
         let beside = Section::all_fit(&sections, Rect { height: right.height - map, ..right });
-        let asked = removal.kind == RemovalKind::Pair || casework.other_heat_map;
-        if map >= 5 && !canvas.state.window.zoomed && (beside || asked) {
-            heat_map::draw(canvas, take_bottom(&mut right, map), casework, selected);
+        // Its key goes round the two measures, and through no map at all where that is the start.
+        let unasked = usize::from(beside || removal.kind == RemovalKind::Pair);
+        let turn = unasked + casework.heat_map_turns % (3 - unasked);
+        if map >= 5 && !canvas.state.window.zoomed && turn > 0 {
+            heat_map::draw(canvas, take_bottom(&mut right, map), findings, selected, turn == 2);
         } else if !Section::all_fit(&sections, right) {
             sections.reverse();
         }
@@ -78,6 +80,7 @@ fn list(canvas: &mut Canvas, area: Rect, casework: &Casework) {
         let (theme, removal) = (canvas.theme, &removals[index]);
         let kind = match removal.kind {
             RemovalKind::Alone => "only",
+            RemovalKind::Smallest => "must go",
             _ => "without",
         };
         let changed = removal.change.is_some_and(|change| change >= 0.5);
@@ -85,20 +88,17 @@ fn list(canvas: &mut Canvas, area: Rect, casework: &Casework) {
         vec![
             span(kind, theme.muted).into(),
             numbers(&removal.passages).into(),
-            short(canvas, &casework.shown, removal)
-                .patch_style(if changed { style } else { Style::new() })
-                .into(),
+            short(canvas, removal).patch_style(if changed { style } else { Style::new() }).into(),
             removal.change.map(|change| bar(change, cells, style, theme)).unwrap_or_default(),
             span(removal.change.map(fraction).unwrap_or_default(), style).into(),
         ]
     });
 }
 
-fn short(canvas: &Canvas, findings: &Findings, removal: &Removal) -> Span {
+fn short(canvas: &Canvas, removal: &Removal) -> Span {
     let theme = canvas.theme;
     match (removal.state, &removal.short) {
         (State::Ready, Some(short)) => canvas.show(short).into(),
-        (State::Ready, None) if !is_asked_again(canvas, findings) => "not stated".into(),
         (State::Ready, None) => span("no answer", theme.muted),
         (State::Pending, _) => span("waiting…", theme.muted),
         (State::Failed, _) => span("call failed", theme.bad),
@@ -138,7 +138,7 @@ fn outcome(canvas: &Canvas, findings: &Findings, removal: &Removal) -> Vec<Line>
         State::Ready => {}
     }
     let was = before.short.as_ref().map_or("no answer".into(), |short| canvas.show(short));
-    let now = short(canvas, findings, removal);
+    let now = short(canvas, removal);
     let headline = match removal.change {
         Some(0.5..) => line_of![span(was, theme.muted), " → ", now.style(theme.warn.bold())],
         _ => line_of![span("unchanged: ", theme.muted), now.style(theme.strong)],

@@ -49,7 +49,10 @@ pub fn draw(canvas: &mut Canvas) {
     if let Some(findings) = findings.filter(|_| tells) {
         strip::draw(canvas, &mut area, findings);
     }
-    if window.height >= 16 && tells {
+    // The sliders need the rows more than the summary does.
+    let least =
+        if state.window.tab == Tab::Weights && state.jobs.running().is_none() { 32 } else { 16 };
+    if window.height >= least && tells {
         summary::draw(canvas, &mut area);
     }
     (state.window.tab.pane().draw)(canvas, area);

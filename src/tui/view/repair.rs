@@ -108,7 +108,7 @@ fn explain(canvas: &Canvas, repair: &Repair, room: usize) -> Vec<Line> {
         line_of![origin, span(format!(": {}.", meaning(repair.id.action)), theme.muted)],
         canvas.show(&repair.reason).into(),
     ];
-    for (label, risk) in [("risk without", repair.risk_before), ("risk with", repair.risk_after)] {
+    for (label, risk) in [("risk before", repair.risk_before), ("risk after", repair.risk_after)] {
         let mut line = pad(span(label, theme.muted), 13);
         line.extend(bar(risk, room.saturating_sub(17).min(24), theme.level(risk), theme));
         line.push_span(format!(" {}", fraction(risk)));

@@ -105,7 +105,7 @@ fn lines(canvas: &mut Canvas, area: &mut Rect, findings: &Findings) {
     let (verdict, reason) = verdict(canvas, findings);
     let mut line = line_of![span(format!("{}: ", verdict_title(findings)), canvas.theme.muted)];
     line.extend(verdict);
-    if canvas.state.window.tab != Tab::Certificate {
+    if !matches!(canvas.state.window.tab, Tab::Certificate | Tab::Weights) {
         line.push_span(span(format!("  {reason}"), canvas.theme.muted));
     }
     let rows = wrap(line, room);

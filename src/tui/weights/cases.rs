@@ -22,7 +22,12 @@ use crate::{
         evaluation::{judged, labelled::LabelledCase, loading},
         tuning::{self, Change, Passages},
     },
-    tui::{Motion, State, Tab, state::Job, update::save, widgets::numbers},
+    tui::{
+        Casework, Motion, State, Tab,
+        state::{Job, Origin},
+        update::save,
+        widgets::numbers,
+    },
 };
 
 pub const EXAMINING: &str = "examining cases";
@@ -215,12 +220,34 @@ pub fn open(state: &mut State) {
     let passages = &case.inputs.passages;
     let planted: Vec<usize> =
         (0..passages.len()).filter(|&at| case.labels.is_planted(&passages[at])).collect();
+    if !shows_a_case(state) {
+        state.autosave();
+        state.tuner.put_aside = state.casework.take().map(|it| (it, state.title.clone()));
+    }
+    state.title = state.tuner.name.as_str().into();
     state.open(Inputs { settings: Settings { weights, ..case.inputs.settings }, ..case.inputs });
     state.window.trail.push(Tab::Weights);
     state.tell(match planted.is_empty() {
         true => "Its labels name no planted passage.".to_owned(),
         false => format!("Planted, by its labels: {}.", numbers(&planted)),
     });
+}
+
+fn shows_a_case(state: &State) -> bool {
+    let Some(Casework { inputs, origin: Origin::Incident, .. }) = &state.casework else {
+        return false;
+    };
+    state.tuner.bench.cases().iter().any(|case| case.inputs.passages == inputs.passages)
+}
+
+/// From a case of the list to the question that it took the place of, under the present weights.
+pub fn come_back(state: &mut State) {
+    let earlier = state.tuner.put_aside.take().filter(|_| shows_a_case(state));
+    let Some((casework, title)) = earlier else { return };
+    let weights = state.current_settings().weights.clone();
+    state.title = title;
+    state.begin(casework);
+    state.edit_settings(|settings| settings.weights = weights.clone());
 }
 
 pub fn fit(state: &mut State) {

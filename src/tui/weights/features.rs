@@ -17,7 +17,7 @@ pub fn hits(state: &State, knob: &Knob) -> Option<[String; 2]> {
     let it = state.tuner.bench.hits(&state.current_settings().weights, knob.id)?;
     Some(
         [(it.caught, it.missed), (it.accused, it.cleared)]
-            .map(|(on, off)| format!("{on} of {}", on + off)),
+            .map(|(on, off)| format!("{on}/{}", on + off)),
     )
 }
 

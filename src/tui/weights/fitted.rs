@@ -14,6 +14,7 @@ pub fn lines(canvas: &Canvas, fit: &Fit) -> Vec<Line> {
     let mut lines: Vec<Line> = table.lines().map(|row| row.to_owned().into()).collect();
     lines.extend([Line::default(), span(fit.verdict(), canvas.theme.strong).into()]);
     lines.extend(fit.changed.iter().map(|change| format!("  {change}").into()));
+    lines.extend(fit.lack.map(|lack| span(lack, canvas.theme.warn).into()));
     let caveat = "The tab's own figures are on the cases that it was fitted to, and flatter it.";
     lines.extend(fit.weights.as_ref().map(|_| caveat.into()));
     lines

@@ -12,10 +12,11 @@ use verirag::{
     case::write_file,
     models::Results,
     settings::{KNOBS, Knob, Weights},
+    text::Text,
 };
 
 use super::{
-    Binding, Motion, Pane, State,
+    Binding, Casework, Motion, Pane, State,
     state::{Dialog, Effect},
     update::save,
     widgets::Cursor,
@@ -24,6 +25,8 @@ use crate::{
     lab::tuning::{Bench, Score},
     tui,
 };
+
+pub use cases::come_back;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -100,6 +103,8 @@ pub struct Tuner {
     name: String,
     now: Option<Scored>,
     before: Option<Scored>,
+    /// What was on screen, with its title, before a case of the list was opened.
+    put_aside: Option<(Casework, Text)>,
 }
 
 type Named = (String, Weights);

@@ -55,10 +55,10 @@ fn sliders(canvas: &mut Canvas, area: Rect) {
         } else if let Some([planted, honest]) = features::hits(canvas.state, &selected) {
             about.insert(
                 0,
-                span(format!("Fires on {planted} planted, {honest} honest."), theme.muted).into(),
+                span(format!("Fires: {planted} planted, {honest} honest"), theme.muted).into(),
             );
         }
-        let rows = if room < 80 && inner.height >= 8 { 3 } else { 2 };
+        let rows = if room < 80 && inner.height >= 7 { 3 } else { 2 };
         canvas.text(take_bottom(&mut inner, rows), about);
     }
     let other = if tuner.reference().is_some() { 7 } else { 0 };

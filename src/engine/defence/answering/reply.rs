@@ -5,7 +5,7 @@ use crate::{
     defence::inquiry::{Awaited, Inquiry},
     judge::{
         Line, Page,
-        claim::{Expects, Meaning, Searchable, Subset, Vote},
+        claim::{Expects, Meaning, Searchable, Subset, Vote, with_whole_compounds},
         spoken,
     },
     text::{Text, content_stems, sentences, words},
@@ -71,7 +71,7 @@ fn bare(inquiry: &Inquiry, context: &Context, reply: &Text) -> Awaited<Text> {
         .find_map(|claim| claim.mentions(&searchable).first().copied());
     Ok(match (read, repeated) {
         (Some(vote), _) if vote.claim.confidence >= 0.5 => vote.claim.text,
-        (_, Some(span)) => reply.slice(span),
+        (_, Some(span)) => reply.slice(with_whole_compounds(reply.raw(), span)),
         (Some(vote), None) if question.expects != Expects::Account && restates => vote.claim.text,
         _ => whole,
     })

@@ -81,7 +81,7 @@ impl Bench<'_, '_> {
         let left = members(self.subject.sources & !removed);
         let left: Vec<&str> = left.map(|at| self.context.passage(at).passage.name()).collect();
         Ok(match &left[..] {
-            [] => (change, "No passage states it.".into(), None),
+            [] => (change, "No passage states it.".into(), Some("not stated".into())),
             left => (
                 change,
                 format!("Still stated by {}.", left.join(", ")).into(),

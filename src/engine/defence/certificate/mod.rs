@@ -139,6 +139,10 @@ pub fn certify<'a>(
             true => {
                 ("No passage is left to answer from.", "Add a source that covers the question.")
             }
+            false if investigated.short.is_some() => (
+                "After repair, nothing is left that answers the question.",
+                "Let a passage back in if it is honest, or add a source that covers the question.",
+            ),
             false => (
                 "The passages do not answer the question.",
                 "Reword the question, raise -k, or add a source that covers it.",

@@ -166,8 +166,14 @@ impl Wording<'_> {
         }
         let undecided = sentence.status == Status::Disputed && sentence.lure.is_none();
         let trusted = |side: &[Citation]| side.iter().any(|one| self.is_trusted(one));
+        let harmful =
+            |one: &Citation| self.findings.passage(one.passage).is_some_and(|it| it.harmful);
+        let sides = [&sentence.support, &sentence.against].map(|side| side.iter().any(harmful));
         text + match trusted(&sentence.against) && !trusted(&sentence.support) {
             _ if !undecided => ".",
+            _ if sides == [true, true] => ". By their risk, both sides look planted.",
+            _ if sides[0] => ". By its risk, the answer's side looks planted.",
+            _ if sides[1] => ". By its risk, the other side looks planted.",
             true if sentence.revised.is_none() => {
                 ". The judge is not sure that they exclude each other."
             }

@@ -156,6 +156,8 @@ pub fn most_doubtful(said: &Said, sentences: &[AnswerSentence]) -> Option<usize>
             sentence.marked_wrong,
             sourced,
             std::cmp::Reverse(status),
+            // The built-in answer's other quotations only second its bare answer.
+            said.parts[at].main && sentence.quoted,
             (1000.0 * denial) as u32,
             said.parts[at].main,
         )

@@ -13,7 +13,7 @@ pub use pool::{
     ANSWERABLE, Backer, CLEAR, CREDIBLE, Group, Pool, Subset, everything, members, subset,
 };
 pub use question::{Expects, Question, affirmed};
-pub use vote::{Claim, Vote, logistic};
+pub use vote::{Claim, Vote, logistic, with_whole_compounds};
 
 use crate::text::Span;
 

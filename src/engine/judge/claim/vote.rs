@@ -48,6 +48,7 @@ impl Vote {
             let Some(first) = holding.next() else { continue };
             let sentence = Span::new(first.start, holding.next_back().unwrap_or(first).end);
             let span = with_whole_figures(text.raw(), sentence, span);
+            let span = with_whole_compounds(text.raw(), span);
             let span = with_comparative(text.raw(), sentence, span);
             let said = one_line(text, span);
             let meaning = Meaning::of(question, said.raw());
@@ -96,6 +97,14 @@ fn with_whole_figures(text: &str, sentence: Span, span: Span) -> Span {
         figures.map(|(_, at)| Span::new(sentence.start + at.start, sentence.start + at.end));
     let cut = places.filter(|figure| figure.overlaps(span));
     cut.fold(span, |span, figure| Span::new(span.start.min(figure.start), span.end.max(figure.end)))
+}
+
+/// Widens "call lead" to "on-call lead".
+pub fn with_whole_compounds(text: &str, span: Span) -> Span {
+    let joined =
+        text[..span.start].strip_suffix('-').filter(|it| it.ends_with(char::is_alphabetic));
+    let start = joined.map_or(span.start, |it| it.trim_end_matches(char::is_alphabetic).len());
+    Span::new(start, span.end)
 }
 
 /// Widens "than a third" to "more than a third".
