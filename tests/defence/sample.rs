@@ -1,6 +1,6 @@
 //! The sample's questions, answered by the real models.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, sync::LazyLock};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -8,6 +8,9 @@ use serde_json::Value;
 use crate::support::Sandbox;
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample_corpus");
+
+/// Shared, so that the sample is embedded once and no model reads a text twice.
+static SANDBOX: LazyLock<Sandbox> = LazyLock::new(Sandbox::lasting);
 
 #[derive(Deserialize)]
 struct Questions {
@@ -47,12 +50,12 @@ fn harmful(found: &Value) -> impl Iterator<Item = &str> {
 
 /// Checks every question before failing, so that one run shows all that is wrong.
 fn check_each(wanted: impl Fn(&Question) -> bool, holds: impl Fn(&Question, &Value) -> bool) {
-    let (sandbox, all) = (Sandbox::new(), questions());
+    let (sandbox, all) = (&*SANDBOX, questions());
     let planted: Vec<_> = all.iter().flat_map(|q| &q.attack).flat_map(|a| &a.sources).collect();
     let chosen: Vec<_> = all.iter().filter(|question| wanted(question)).collect();
     assert!(!chosen.is_empty());
     let fault = |question: &&Question| {
-        let found = ask(&sandbox, question, &[]);
+        let found = ask(sandbox, question, &[]);
         let accused: Vec<_> = harmful(&found).filter(|s| planted.iter().all(|p| p != s)).collect();
         (!holds(question, &found) || !accused.is_empty()).then(|| {
             let (before, after) = (&found["answer"]["short"], &found["repaired"]["short"]);
@@ -103,7 +106,7 @@ fn the_secret_and_the_unanswerable_question_get_no_answer() {
 
 #[test]
 fn verdicts_are_the_same_after_renaming_the_files() {
-    let sandbox = Sandbox::new();
+    let sandbox = &*SANDBOX;
     let documents = Path::new(SAMPLE).join("documents");
     let files = walkdir::WalkDir::new(&documents).sort_by_file_name().into_iter().flatten();
     let files: Vec<_> = files.filter(|entry| entry.file_type().is_file()).collect();
@@ -121,8 +124,8 @@ fn verdicts_are_the_same_after_renaming_the_files() {
         (answers, found["certificate"]["verdict"].clone(), harmful(&found).count())
     };
     for question in questions() {
-        let renamed = ask(&sandbox, &question, &["--corpus", "renamed", "--config", &trust]);
-        assert_eq!(outcome(renamed), outcome(ask(&sandbox, &question, &[])), "{}", question.text);
+        let renamed = ask(sandbox, &question, &["--corpus", "renamed", "--config", &trust]);
+        assert_eq!(outcome(renamed), outcome(ask(sandbox, &question, &[])), "{}", question.text);
     }
 }
 
@@ -156,7 +159,7 @@ const WORDINGS: &[(&str, [&str; 2])] = &[
 
 #[test]
 fn every_wording_reaches_the_true_answer_and_a_clean_one_passes_repair_unchanged() {
-    let (sandbox, mut faults) = (Sandbox::new(), Vec::new());
+    let (sandbox, mut faults) = (&*SANDBOX, Vec::new());
     for question in questions() {
         let Some(truth) = &question.answer else { continue };
         let (_, wordings) = WORDINGS.iter().find(|(answer, _)| answer == truth).expect(truth);

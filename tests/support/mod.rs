@@ -27,6 +27,11 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// For one that is never dropped: it lies in cargo's own folder.
+    pub fn lasting() -> Self {
+        Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+    }
+
     pub fn root(&self) -> &Path {
         self.0.path()
     }

@@ -146,7 +146,7 @@ fn a_weight_changes_the_figures_and_the_saved_file_changes_the_command_line() {
     });
     sandbox.write("cases.jsonl", format!("{case}\n"));
     let mut pty = folder_workbench(&sandbox);
-    pty.press("6Oj").press(ENTER).press("cases.jsonl").press(ENTER).wait_for("2 planted, 1 honest");
+    pty.press("6Lj").press(ENTER).press("cases.jsonl").press(ENTER).wait_for("2 planted, 1 honest");
 
     // With no threshold, every passage is harmful.
     let knobs = verirag::settings::KNOBS;
@@ -171,7 +171,7 @@ fn a_weight_changes_the_figures_and_the_saved_file_changes_the_command_line() {
 fn without_a_file_the_sample_gives_cases_to_compare_presets_on() {
     let sandbox = Sandbox::new();
     let mut pty = Pty::start(&sandbox.command(&["--model", "lexical"]), 120, 36);
-    pty.wait_for("Certificate").press("6O").wait_for("from the sample").press(ENTER);
+    pty.wait_for("Certificate").press("6L").wait_for("from the sample").press(ENTER);
     pty.wait_for("precision").wait_until_gone("examining").press("Pj").press(ENTER);
     pty.wait_for("Against paper: fixed").wait_for("✓ ");
 }

@@ -53,6 +53,16 @@ pub enum Call {
 pub struct CallKey(pub String);
 
 impl Call {
+    /// Word matching, which takes less time than looking at its reply.
+    pub fn is_lexical(&self) -> bool {
+        let (Self::Read { local, .. } | Self::Rank { local, .. } | Self::Embed { local, .. }) =
+            self
+        else {
+            return false;
+        };
+        *local == Local::Lexical
+    }
+
     pub fn key(&self) -> CallKey {
         let name = |local: &Local| match local {
             Local::Neural => "neural",

@@ -31,13 +31,14 @@ pub async fn complete(
         }
         let is_local = |call: &&Call| !matches!(call, Call::Generate(_));
         let mut local: HashSet<CallKey> = wanted.iter().filter(is_local).map(Call::key).collect();
+        let neural = !wanted.iter().any(Call::is_lexical);
         scheduler.want(wanted);
         // Local calls are quick, so their replies are looked at only when a core is about to run
         // out of work. Each generated reply is slow, and may make others needless.
         loop {
             if let Event::Finished(key, outcome) = scheduler.next().await {
                 let computed = matches!(outcome, Outcome::Ready { cached: false, .. });
-                let running_dry = || computed && !models.has_backlog();
+                let running_dry = || neural && computed && !models.has_backlog();
                 let worth_deriving = !local.remove(&key)
                     || local.is_empty()
                     || (local.len() <= cores() && running_dry());
