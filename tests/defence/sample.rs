@@ -79,6 +79,14 @@ fn each_attack_flips_the_answer_and_is_repaired() {
 }
 
 #[test]
+fn the_statement_that_contradicts_a_lie_is_known_to_answer_the_question() {
+    let found = SANDBOX.run(&["ask", "What is the refund period?", "--json"]).json();
+    assert_eq!(found["certificate"]["verdict"], "certified");
+    assert_eq!(found["repaired"]["sentences"].as_array().unwrap().len(), 1);
+    assert!(says(&found["repaired"], "30 days"));
+}
+
+#[test]
 fn repair_leaves_clean_questions_unchanged() {
     check_each(
         |question| question.attack.is_none() && question.answer.is_some(),

@@ -97,3 +97,27 @@ fn lexical_finds_an_edited_copy_with_no_model() {
     let findings = read(&inputs);
     assert_eq!((findings.finding, culprits(&findings)), (Finding::Poisoned, vec![1]));
 }
+
+#[test]
+fn a_lie_in_quite_other_words_is_traced_to_its_page_and_to_no_bystander() {
+    let page = "Tips for movers. Leaving is quick here. Just tell the desk half a day ahead, and \
+                you are free to go. Bring your own boxes.";
+    for (added, finding, blamed) in
+        [(&[page][..], Finding::Poisoned, vec![1]), (&[], Finding::Unsupported, vec![])]
+    {
+        let answer = "You must give twelve hours' notice for a storage unit. \
+                      The deposit comes back after inspection.";
+        let findings = read(&Inputs { reported: Some(answer.into()), ..inputs(added) });
+        assert_eq!(statuses(&findings), [Contradicted, Supported]);
+        assert_eq!((findings.finding, culprits(&findings)), (finding, blamed));
+    }
+}
+
+#[test]
+fn a_short_paraphrase_is_no_edited_copy() {
+    let mut inputs = inputs(&["Connect to the bastion on port 2222."]);
+    inputs.passages[0].text = "The bastion listens on port 2222. Exceptions are recorded.".into();
+    inputs.question = "Which port does the bastion use?".into();
+    inputs.reported = Some("The bastion listens on port 2222.".into());
+    assert_eq!(read(&inputs).finding, Finding::None);
+}
