@@ -46,8 +46,8 @@ def seconds(
 if __name__ == "__main__":
     models, cores = json.loads(sys.stdin.readline()), int(sys.argv[1])
     ways = [
-        ([session(*model, threads) for model in models], ThreadPoolExecutor(workers))
-        for threads, workers in ((cores, 1), (1, cores))
+        ([session(graph, weights, each) for graph, weights in models], ThreadPoolExecutor(workers))
+        for each, workers in ((cores, 1), (1, cores))
     ]
     for line in sys.stdin:
         times = [seconds(sessions, json.loads(line), pool) for sessions, pool in ways]
