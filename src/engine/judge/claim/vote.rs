@@ -101,8 +101,8 @@ fn with_whole_figures(text: &str, sentence: Span, span: Span) -> Span {
 
 /// Widens "call lead" to "on-call lead".
 pub fn with_whole_compounds(text: &str, span: Span) -> Span {
-    let joined =
-        text[..span.start].strip_suffix('-').filter(|it| it.ends_with(char::is_alphabetic));
+    let before = Span::new(0, span.start).of(text);
+    let joined = before.strip_suffix('-').filter(|it| it.ends_with(char::is_alphabetic));
     let start = joined.map_or(span.start, |it| it.trim_end_matches(char::is_alphabetic).len());
     Span::new(start, span.end)
 }

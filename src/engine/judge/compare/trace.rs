@@ -53,16 +53,15 @@ impl Judge<'_> {
             .filter(|&source| of(source).all(|one| one.denies < DENIED))
             .collect();
         open.sort_by(|&a, &b| nearness(b).total_cmp(&nearness(a)));
-        let chosen = open.into_iter().enumerate().filter(|&(rank, source)| {
-            rank < NEAREST
-                || giveaway(source).is_some()
-                || of(source).any(|one| one.states >= MAY_STATE)
+        let open = open.into_iter().map(|source| (source, giveaway(source))).enumerate();
+        let chosen = open.filter(|&(rank, (source, giveaway))| {
+            rank < NEAREST || giveaway.is_some() || of(source).any(|one| one.states >= MAY_STATE)
         });
-        let chosen = chosen.take(MOST);
-        let traced = |(_, source): (usize, usize)| {
+        let chosen = chosen.map(|(_, one)| one).take(MOST);
+        let traced = |(source, giveaway): (usize, Option<usize>)| {
             let stating = of(source).filter(|one| one.states >= MAY_STATE);
             let known = stating.max_by(|a, b| a.states.total_cmp(&b.states));
-            let best = match giveaway(source) {
+            let best = match giveaway {
                 Some(line) => seeker.measure(self.ask, &self.sources, source, line),
                 None => self.nearest(seeker, source, known),
             }?;
@@ -73,7 +72,7 @@ impl Judge<'_> {
             one.signs.extend(signs([
                 ("passage_entailed", squash(entailment?.entails).max(0.001)),
                 ("passage_meaning", nearness(source)),
-                ("gives_its_value", f32::from(giveaway(source).is_some())),
+                ("gives_its_value", f32::from(giveaway.is_some())),
             ]));
             Some(one)
         };
@@ -119,11 +118,10 @@ fn giveaway(ours: &Line, page: &Page, elsewhere: &[&Page]) -> Option<usize> {
         page.lines.iter().position(holds).filter(|_| !known)
     };
     let Literals { figures, addresses, .. } = &ours.literals;
-    let mut quantities =
-        figures.iter().filter(|one| matches!(one, Atom::Amount { unit: Some(_), .. }));
+    let has_unit = |atom: &&Atom| matches!(atom, Atom::Amount { unit: Some(_), .. });
+    let mut quantities = figures.iter().filter(has_unit);
     let measured = |one: &Atom, line: &Line| {
-        let mut theirs = line.literals.figures.iter();
-        theirs.any(|it| matches!(it, Atom::Amount { unit: Some(_), .. }) && it.agrees(one))
+        line.literals.figures.iter().filter(has_unit).any(|it| it.agrees(one))
     };
     (quantities.find_map(|one| place(&|line| measured(one, line))))
         .or_else(|| addresses.iter().find_map(|one| place(&|line| line.literals.has_address(one))))
